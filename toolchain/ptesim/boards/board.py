@@ -1,0 +1,105 @@
+"""A board's memory map."""
+
+import functools
+import itertools
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from ptesim.errors import UsageError, unknown
+from ptesim.sizes import parse_size
+from ptesim.targets import Target
+from ptesim.yaml_file import read_yaml
+
+KINDS = ("rom", "flash", "itcm", "dtcm", "sram", "dram")
+_NPU_REACHES = ("flash", "sram", "dram")
+_FOLDER = Path(__file__).parent
+
+
+@dataclass(frozen=True)
+class Region:
+    name: str
+    address: int
+    size: int
+    kind: str
+    boot: bool
+    npu: bool
+    """Whether the NPU can reach it."""
+
+
+class NpuWiring(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    address: int
+    interrupt: int
+
+
+@dataclass(frozen=True)
+class Board:
+    name: str
+    regions: tuple[Region, ...]
+    npu: NpuWiring | None
+
+    @property
+    def npu_reach(self) -> list[range]:
+        return [range(r.address, r.address + r.size) for r in self.regions if r.npu]
+
+
+class _RegionEntry(msgspec.Struct, forbid_unknown_fields=True):
+    name: str
+    address: int | str
+    size: int | str
+    kind: str
+    boot: bool = False
+    npu: bool | None = None
+
+
+class _BoardFile(msgspec.Struct, forbid_unknown_fields=True):
+    name: str
+    regions: list[_RegionEntry]
+    npu: NpuWiring | None = None
+
+
+def real_board(target: Target, own: Path | None = None) -> Board | None:
+    """The board that a model must fit: the user's own, or the target's, if it has one."""
+    if target.board is None:
+        return None
+    return read_board(own) if own else built_in_board(target.board)
+
+
+@functools.cache
+def built_in_board(name: str) -> Board:
+    return read_board(_FOLDER / f"{name}.yaml")
+
+
+def read_board(path: Path) -> Board:
+    file = read_yaml(path, _BoardFile)
+    try:
+        regions = tuple(_region(entry) for entry in file.regions)
+        _check(regions)
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from error
+    return Board(file.name, regions, file.npu)
+
+
+def _region(entry: _RegionEntry) -> Region:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,39}", entry.name):
+        raise UsageError(f"a region's name takes letters, digits and _, unlike {entry.name!r}")
+    kind = entry.kind.lower()
+    if kind not in KINDS:
+        raise UsageError(f"region {entry.name}: {unknown('kind', entry.kind, KINDS)}")
+    address, size = parse_size(entry.address), parse_size(entry.size)
+    if address % 16 or not size or address + size > 2**32:
+        raise UsageError(f"region {entry.name} must be 16-byte aligned, not empty, and below 4G")
+    npu = kind in _NPU_REACHES if entry.npu is None else entry.npu
+    return Region(entry.name, address, size, kind, entry.boot, npu)
+
+
+def _check(regions: tuple[Region, ...]) -> None:
+    if sum(region.boot for region in regions) != 1:
+        raise UsageError("exactly one region must have `boot: true`")
+    if len({region.name for region in regions}) != len(regions):
+        raise UsageError("two regions have the same name")
+    for low, high in itertools.pairwise(sorted(regions, key=lambda region: region.address)):
+        if low.address + low.size > high.address:
+            raise UsageError(f"regions {low.name} and {high.name} overlap")

@@ -1,0 +1,1 @@
+"""A .pte read into plain records, without torch."""

@@ -1,0 +1,51 @@
+"""The flatbuffer bindings that the executorch wheel generated from its schema.
+
+They import each other through `executorch.exir`, which loads torch and takes seconds. So they are
+loaded here from their files, with those imports redirected.
+"""
+
+import builtins
+import functools
+import importlib.util
+from pathlib import Path
+from types import ModuleType, SimpleNamespace
+from typing import Any
+
+from ptesim.errors import MissingToolError
+
+_PARENT = "executorch.exir._serialize.generated"
+
+
+@functools.cache
+def executorch_folder() -> Path:
+    spec = importlib.util.find_spec("executorch")
+    if spec is None or not spec.submodule_search_locations:
+        raise MissingToolError("executorch is not installed: pip install executorch==1.5.1")
+    return Path(next(iter(spec.submodule_search_locations)))
+
+
+def binding(name: str) -> Any:
+    """The class for one table of program.fbs."""
+    return getattr(_module(name), name)
+
+
+@functools.cache
+def _module(name: str) -> ModuleType:
+    path = executorch_folder() / f"exir/_serialize/generated/executorch_flatbuffer/{name}.py"
+    spec = importlib.util.spec_from_file_location(f"{__name__}.{name}", path)
+    assert spec and spec.loader
+    module = importlib.util.module_from_spec(spec)
+    vars(module)["__builtins__"] = vars(builtins) | {"__import__": _import}
+    spec.loader.exec_module(module)
+    return module
+
+
+def _import(
+    name: str, scope: Any = None, local: Any = None, members: Any = (), level: int = 0
+) -> Any:
+    if name == _PARENT:
+        return SimpleNamespace(executorch_flatbuffer=None)
+    if name.startswith(_PARENT):
+        # They import a table's class and then its module under one name. Readers need the class.
+        return SimpleNamespace(**{member: binding(member) for member in members})
+    return builtins.__import__(name, scope, local, members, level)

@@ -1,0 +1,101 @@
+"""The test that a .pte carries as constant methods."""
+
+import math
+from dataclasses import dataclass
+
+from ptesim.errors import PtesimError
+from ptesim.pte import meta
+from ptesim.pte.program import Program
+from ptesim.pte.records import Scalar, Tensor
+from ptesim.tolerance import Bound
+
+MAX_CASES = 10_000
+
+
+def case_method(kind: str, index: int, case: int) -> str:
+    """The constant method that holds one `input` or `output` of one case."""
+    return f"{kind}_{index}" if case == 0 else f"case_{case}_{kind}_{index}"
+
+
+@dataclass(frozen=True)
+class Case:
+    inputs: tuple[Tensor | Scalar, ...]
+    outputs: tuple[Tensor | Scalar, ...]
+    bounds: tuple[Bound, ...]
+
+
+@dataclass(frozen=True)
+class EmbeddedTest:
+    cases: tuple[Case, ...]
+    constants: dict[str, Tensor | Scalar]
+    """Every constant method that the harness may call, by name."""
+    meta: meta.Meta | None
+    """None in a file that was made elsewhere."""
+
+    @property
+    def nbytes(self) -> int:
+        """The bytes of test data in the file. Equal tensors share theirs."""
+        spans = {value.data for value in self.constants.values() if isinstance(value, Tensor)}
+        return sum(span.size for span in spans if span)
+
+
+def read_meta(program: Program) -> meta.Meta | None:
+    if meta.METHOD not in program.method_names:
+        return None
+    return meta.parse_meta(program.constant(meta.METHOD), program.name)
+
+
+def read_test(program: Program) -> EmbeddedTest:
+    if "nb_outputs" not in program.method_names:
+        raise PtesimError(
+            f"{program.name} holds no test data (it has no method 'nb_outputs'): "
+            "give ptesim the model, as file.py:function or a .pt2, and it will add them"
+        )
+    constants: dict[str, Tensor | Scalar] = {}
+
+    def read(name: str) -> Tensor | Scalar:
+        value = program.constant(name)
+        if not isinstance(value, Tensor | Scalar):
+            raise PtesimError(f"{program.name}: {name} is neither a tensor nor a number")
+        constants[name] = value
+        return value
+
+    def number(name: str) -> float:
+        value = read(name)
+        if isinstance(value, Tensor) or not math.isfinite(value) or value < 0:
+            raise PtesimError(f"{program.name}: {name} must be a finite number, 0 or more")
+        return value
+
+    forward = program.forward
+    counts = {"input": len(forward.inputs), "output": len(forward.outputs)}
+    for kind, count in counts.items():
+        stated = number(f"nb_{kind}s")
+        if not isinstance(stated, int) or stated != count:
+            raise PtesimError(f"{program.name}: nb_{kind}s is {stated}, but forward has {count}")
+    if not forward.outputs:
+        raise PtesimError(f"{program.name}: forward has no output to check")
+    if "channel_last" in program.method_names:
+        read("channel_last")
+
+    own = read_meta(program)
+    shared_bound = Bound(number("atol"), number("rtol"))
+    bounds = own.bounds if own else ((shared_bound,) * counts["output"],)
+    if own:
+        _check_meta(own, counts["output"], program.name)
+
+    def values(kind: str, case: int) -> tuple[Tensor | Scalar, ...]:
+        return tuple(read(case_method(kind, index, case)) for index in range(counts[kind]))
+
+    cases = tuple(
+        Case(values("input", case), values("output", case), row) for case, row in enumerate(bounds)
+    )
+    return EmbeddedTest(cases, constants, own)
+
+
+def _check_meta(own: meta.Meta, outputs: int, file_name: str) -> None:
+    if not 1 <= own.cases <= MAX_CASES:
+        raise PtesimError(f"{file_name} has {own.cases} cases; a test takes 1 to {MAX_CASES:,}")
+    if [len(row) for row in own.bounds] != [outputs] * own.cases:
+        raise PtesimError(f"{file_name}: {meta.METHOD} lacks a tolerance for some output")
+    if any(min(b.atol, b.rtol, b.step or 0) < 0 for row in own.bounds for b in row):
+        raise PtesimError(f"{file_name}: {meta.METHOD} has a negative tolerance")

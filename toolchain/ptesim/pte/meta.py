@@ -1,0 +1,66 @@
+"""`ptesim_meta`: what ptesim's own test files say of themselves."""
+
+from dataclasses import dataclass, field
+
+import msgspec
+
+from ptesim.errors import PtesimError
+from ptesim.result import Placement, StageError
+from ptesim.tolerance import Bound, Tolerance
+
+METHOD = "ptesim_meta"
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Meta:
+    format: int = FORMAT_VERSION
+    model: str
+    target: str
+    """The family, such as `u85`."""
+    macs: int | None = None
+    memory_mode: str | None = None
+    precision: str
+    versions: dict[str, str]
+    reference: str
+    """Where the expected outputs come from: `eager`, `quantized`, `tosa` or `lowered`."""
+    cases: int
+    input_dim_orders: tuple[tuple[int, ...], ...]
+    output_dim_orders: tuple[tuple[int, ...], ...]
+    bounds: tuple[tuple[Bound, ...], ...]
+    """By case, then by output."""
+    tolerance: Tolerance = field(default_factory=Tolerance)
+    """What the model asked for on this target. `bounds` has it applied."""
+    stages: tuple[StageError, ...] = ()
+    warnings: tuple[str, ...] = ()
+    operators: tuple[Placement, ...] = ()
+    float_operators: tuple[str, ...] = ()
+    node_names: tuple[str, ...] = ()
+    """The graph node behind each instruction of `forward`."""
+    npu_cycles_estimate: int | None = None
+    labels: tuple[int, ...] = ()
+    """One for each row of the first output, through all the cases."""
+    top1_float: float | None = None
+
+    def to_json(self) -> str:
+        return msgspec.json.encode(self).decode()
+
+
+@dataclass(frozen=True)
+class _Version:
+    format: int
+
+
+def parse_meta(text: object, file_name: str) -> Meta:
+    if not isinstance(text, str):
+        raise PtesimError(f"{file_name}: {METHOD} is not a string")
+    try:
+        version = msgspec.json.decode(text, type=_Version).format
+        if version > FORMAT_VERSION:
+            raise PtesimError(
+                f"{file_name} has test format version {version}, and this ptesim reads up to "
+                f"version {FORMAT_VERSION}: upgrade ptesim"
+            )
+        return msgspec.json.decode(text, type=Meta)
+    except msgspec.MsgspecError as error:
+        raise PtesimError(f"{file_name}: {METHOD} is damaged: {error}") from error

@@ -1,0 +1,269 @@
+"""Reads a .pte file, trusting no offset, index or count in it."""
+
+import contextlib
+import struct
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ptesim.errors import PtesimError
+from ptesim.pte.bindings import binding
+from ptesim.pte.dtypes import DType
+from ptesim.pte.records import (
+    Allocation,
+    ControlFlow,
+    Delegate,
+    DelegateCall,
+    Instruction,
+    KernelCall,
+    Method,
+    Span,
+    Tensor,
+    Value,
+)
+
+MAX_FILE_BYTES = 2**31
+MAX_ITEMS = 1_000_000
+MAX_RANK = 16
+MAX_TENSOR_BYTES = 2**31
+
+# The members of the schema's two unions, in its order.
+_VALUE_KINDS = (
+    *("NONE", "Null", "Int", "Bool", "Double", "Tensor", "String"),
+    *("IntList", "DoubleList", "BoolList", "TensorList", "OptionalTensorList"),
+)
+_INSTRUCTION_KINDS = ("NONE", "KernelCall", "DelegateCall", "MoveCall", "JumpFalseCall", "FreeCall")
+_LISTS_OF_INDICES = {"IntList": int, "TensorList": Tensor, "OptionalTensorList": Tensor | None}
+
+
+class Program:
+    """A .pte in memory. Its methods are read when they are asked for."""
+
+    def __init__(self, data: bytes, name: str) -> None:
+        self.data = data
+        self.name = name
+        self._methods: dict[str, Method] = {}
+        if not data:
+            raise PtesimError(f"{name} is empty")
+        if data[4:8] != b"ET12":
+            raise PtesimError(f"{name} is not a .pte file: it lacks the identifier ET12")
+        with self._reading():
+            self._root = binding("Program").GetRootAs(data)
+            self._segments = self._read_segments()
+            self._plans = {
+                plan.Name().decode(): plan for plan in _items(self._root, "ExecutionPlan")
+            }
+
+    @classmethod
+    def read(cls, path: Path) -> "Program":
+        try:
+            if path.stat().st_size > MAX_FILE_BYTES:
+                raise PtesimError(f"{path} is larger than the limit of {MAX_FILE_BYTES:,} bytes")
+            return cls(path.read_bytes(), path.name)
+        except OSError as error:
+            raise PtesimError(f"cannot read {path}: {error.strerror}") from error
+
+    @property
+    def method_names(self) -> tuple[str, ...]:
+        return tuple(self._plans)
+
+    @property
+    def forward(self) -> Method:
+        return self.method("forward")
+
+    def method(self, name: str) -> Method:
+        if name not in self._plans:
+            raise PtesimError(f"{self.name} has no method {name!r}")
+        if name not in self._methods:
+            with self._reading():
+                self._methods[name] = self._read_method(name, self._plans[name])
+        return self._methods[name]
+
+    def constant(self, name: str) -> Value:
+        """What a constant method returns."""
+        method = self.method(name)
+        value = method.values[method.outputs[0]] if len(method.outputs) == 1 else None
+        has_no_data = isinstance(value, Tensor) and value.data is None and value.numel > 0
+        if method.instructions or value is None or has_no_data:
+            raise PtesimError(f"{self.name}: the method {name!r} does not return one constant")
+        return value
+
+    def bytes_of(self, span: Span) -> memoryview:
+        return memoryview(self.data)[span.offset : span.offset + span.size]
+
+    def array(self, tensor: Tensor) -> NDArray[Any]:
+        """A constant's values, indexed as PyTorch would index them."""
+        flat = tensor.dtype.decode(self.bytes_of(tensor.data or Span(0, 0)))
+        stored = flat.reshape([tensor.shape[dim] for dim in tensor.dim_order])
+        return stored.transpose([tensor.dim_order.index(dim) for dim in range(stored.ndim)])
+
+    @contextlib.contextmanager
+    def _reading(self) -> Iterator[None]:
+        """The bindings check nothing, so damage shows as whichever error it happens to cause."""
+        try:
+            yield
+        except (struct.error, LookupError, ValueError, TypeError, AttributeError) as error:
+            raise PtesimError(f"{self.name} is truncated or damaged: {error}") from error
+
+    def _read_segments(self) -> list[Span]:
+        base = 0
+        if self.data[8:12] == b"eh00":
+            program_size, base = struct.unpack_from("<QQ", self.data, 16)
+            self._span(0, program_size)
+        segments = _items(self._root, "Segments")
+        return [self._span(base + segment.Offset(), segment.Size()) for segment in segments]
+
+    def _span(self, offset: int, size: int) -> Span:
+        if size and offset + size > len(self.data):
+            raise ValueError(f"it has {len(self.data):,} bytes and needs {offset + size:,}")
+        return Span(offset, size)
+
+    def _inline_span(self, table: Any) -> Span:
+        """Where the bytes are of a table whose only field is a byte vector."""
+        field = table._tab.Offset(4)
+        if not field:
+            return Span(0, 0)
+        return self._span(table._tab.Vector(field), table._tab.VectorLen(field))
+
+    def _read_method(self, name: str, plan: Any) -> Method:
+        planned_sizes = (0, *_numbers(plan, "NonConstBufferSizes")[1:])
+        if not all(0 <= size <= MAX_TENSOR_BYTES for size in planned_sizes):
+            raise ValueError(f"{name} plans more than {MAX_TENSOR_BYTES:,} bytes of memory")
+        values = self._read_values(plan, planned_sizes)
+
+        def indices(table: Any, field: str) -> tuple[int, ...]:
+            return tuple(_checked(index, len(values)) for index in _numbers(table, field))
+
+        delegates = tuple(self._read_delegate(table) for table in _items(plan, "Delegates"))
+        operators = [
+            (operator.Name().decode(), (operator.Overload() or b"").decode())
+            for operator in _items(plan, "Operators")
+        ]
+        instructions: list[Instruction] = []
+        for chain in _items(plan, "Chains"):
+            for table in _items(chain, "Instructions"):
+                kind = _INSTRUCTION_KINDS[table.InstrArgsType()]
+                call = _union(kind, table.InstrArgs())
+                if kind == "KernelCall":
+                    operator = operators[_checked(call.OpIndex(), len(operators))]
+                    instructions.append(KernelCall(*operator, indices(call, "Args")))
+                elif kind == "DelegateCall":
+                    delegate = delegates[_checked(call.DelegateIndex(), len(delegates))]
+                    instructions.append(DelegateCall(delegate, indices(call, "Args")))
+                else:
+                    instructions.append(ControlFlow(kind))
+        inputs, outputs = indices(plan, "Inputs"), indices(plan, "Outputs")
+        return Method(name, values, inputs, outputs, tuple(instructions), delegates, planned_sizes)
+
+    def _read_values(self, plan: Any, planned_sizes: tuple[int, ...]) -> tuple[Value, ...]:
+        values: list[Value] = []
+        lists = []
+        for index, entry in enumerate(_items(plan, "Values")):
+            kind = _VALUE_KINDS[entry.ValType()]
+            table = _union(kind, entry.Val())
+            value: Value = None
+            if kind == "Tensor":
+                value = self._read_tensor(index, table, planned_sizes)
+            elif kind == "String":
+                value = (table.StringVal() or b"").decode()
+            elif kind in _LISTS_OF_INDICES:
+                lists.append((index, kind, _numbers(table, "Items")))
+            elif kind.endswith("List"):
+                value = _numbers(table, "Items")
+            elif kind != "Null":
+                value = getattr(table, f"{kind}Val")()
+            values.append(value)
+        for index, kind, items in lists:
+            members = tuple(None if i == -1 else values[_checked(i, len(values))] for i in items)
+            if not all(isinstance(member, _LISTS_OF_INDICES[kind]) for member in members):  # type: ignore[arg-type]
+                raise ValueError(f"value {index} is a {kind} that holds something else")
+            values[index] = members
+        return tuple(values)
+
+    def _read_tensor(self, index: int, table: Any, planned_sizes: tuple[int, ...]) -> Tensor:
+        if table.ScalarType() not in set(DType):
+            raise PtesimError(f"{self.name} uses scalar type {table.ScalarType()}: not supported")
+        dtype = DType(table.ScalarType())
+        shape, dim_order = _numbers(table, "Sizes"), _numbers(table, "DimOrder")
+        if len(shape) > MAX_RANK or sorted(dim_order) != list(range(len(shape))):
+            raise ValueError(f"tensor {index} has {len(shape)} dimensions in an impossible order")
+        extent = dtype.itemsize * np.prod([max(size, 1) for size in shape], dtype=np.float64)
+        if min(shape, default=0) < 0 or extent > MAX_TENSOR_BYTES:
+            raise ValueError(f"tensor {index} has the shape {list(shape)}")
+        nbytes = 0 if 0 in shape else int(extent)
+        extra = table.ExtraTensorInfo()
+        if extra and extra.Location() != 0:
+            raise PtesimError(f"{self.name} keeps its weights in a separate .ptd file")
+
+        allocation = None
+        if place := table.AllocationInfo():
+            offset = place.MemoryOffsetLow() + (place.MemoryOffsetHigh() << 32)
+            allocation = Allocation(place.MemoryId(), offset)
+            if nbytes and offset + nbytes > planned_sizes[allocation.memory_id]:
+                raise ValueError(f"tensor {index} lies outside the planned memory")
+        data = None
+        if buffer := table.DataBufferIdx():
+            offsets = self._root.ConstantSegment()
+            if allocation:
+                group = extra.MutableDataSegmentsIdx() if extra else 0
+                offsets = _item(self._root, "MutableDataSegments", group)
+            data = self._tensor_data(offsets, buffer, nbytes)
+        return Tensor(index, dtype, shape, dim_order, table.ShapeDynamism() != 0, data, allocation)
+
+    def _tensor_data(self, offsets: Any, buffer: int, nbytes: int) -> Span:
+        if offsets and offsets.OffsetsLength():
+            room, start = self._segments[offsets.SegmentIndex()], _item(offsets, "Offsets", buffer)
+        else:
+            room, start = self._inline_span(_item(self._root, "ConstantBuffer", buffer)), 0
+        if start + nbytes > room.size:
+            raise ValueError(f"constant {buffer} runs past the end of its segment")
+        return Span(room.offset + start, nbytes)
+
+    def _read_delegate(self, table: Any) -> Delegate:
+        reference = table.Processed()
+        if reference.Location() == 0:
+            data = self._inline_span(_item(self._root, "BackendDelegateData", reference.Index()))
+        else:
+            data = self._segments[reference.Index()]
+        specs = {
+            spec.Key().decode(): bytes(_numbers(spec, "Value"))
+            for spec in _items(table, "CompileSpecs")
+        }
+        return Delegate(table.Id().decode(), data, specs)
+
+
+def _checked(index: int, count: int) -> int:
+    if not 0 <= index < count:
+        raise IndexError(f"it refers to item {index} of {count}")
+    return index
+
+
+def _length(table: Any, field: str) -> int:
+    length: int = getattr(table, f"{field}Length")()
+    if length > MAX_ITEMS:
+        raise ValueError(f"it claims {length:,} {field}, and the limit is {MAX_ITEMS:,}")
+    return length
+
+
+def _item(table: Any, field: str, index: int) -> Any:
+    return getattr(table, field)(_checked(index, _length(table, field)))
+
+
+def _items(table: Any, field: str) -> Iterator[Any]:
+    read: Callable[[int], Any] = getattr(table, field)
+    return map(read, range(_length(table, field)))
+
+
+def _numbers(table: Any, field: str) -> tuple[Any, ...]:
+    return tuple(getattr(table, f"{field}AsNumpy")().tolist()) if _length(table, field) else ()
+
+
+def _union(kind: str, member: Any) -> Any:
+    if kind == "NONE":
+        raise ValueError("a value or an instruction has no type")
+    table = binding(kind)()
+    table.Init(member.Bytes, member.Pos)
+    return table

@@ -1,0 +1,142 @@
+"""The result of one test, as the CLI prints it and the JSON report stores it."""
+
+import enum
+from dataclasses import dataclass, field
+
+
+class Verdict(enum.StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    ERROR = "error"
+    SKIP = "skip"
+    XFAIL = "xfail"
+
+
+@dataclass(frozen=True, kw_only=True)
+class StageError:
+    """What one stage cost, over all cases, on the output that it hurt most."""
+
+    stage: str
+    """`quantization`, `lowering` or `device`."""
+    max_error: float | None
+    """None where one side alone is not finite."""
+    max_steps: float | None
+    sqnr_db: float | None
+    """None where the two sides are identical."""
+    cosine: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Placement:
+    """Where the operators of one kind ran."""
+
+    operator: str
+    count: int
+    where: str
+    """`npu`, `delegate` (TOSA or VGF) or `cpu`."""
+    reason: str | None = None
+    """Why the partitioner left them on the CPU."""
+    boundary: bool = False
+    """True for the quantize and dequantize around a delegate, which are no fallback."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spread:
+    """Statistics of the finite elements."""
+
+    minimum: float
+    median: float
+    mean: float
+    maximum: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mismatch:
+    """One output that is out of tolerance. Elements are text, since JSON has no NaN."""
+
+    case: int
+    output: int
+    shape: tuple[int, ...]
+    dtype: str
+    index: tuple[int, ...]
+    expected: str
+    actual: str
+    max_error: float
+    mean_error: float
+    share_wrong: float
+    expected_spread: Spread | None
+    actual_spread: Spread | None
+    passing_atol: float | None
+    """The smallest atol that would pass; None where none would."""
+    passing_steps: float | None
+    zeros_would_pass: bool
+    """Whether that atol would let an all-zero output pass too."""
+    samples: tuple[tuple[float, float], ...] = ()
+    """Some (expected, actual) pairs to plot, the worst among them."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class OperatorCost:
+    node: str
+    operator: str
+    instructions: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class RegionUse:
+    """What the image puts in one region of the target's real board."""
+
+    name: str
+    size: int
+    parts: dict[str, int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """A figure that was not measured is None."""
+
+    model: str
+    target: str
+    precision: str
+    verdict: Verdict
+    message: str = ""
+    warnings: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What this run cannot show, such as timing."""
+    stage: str | None = None
+    """The last stage that was entered."""
+
+    runtime: str | None = None
+    builder: str | None = None
+    compiler: str | None = None
+    simulator: str | None = None
+    board: str | None = None
+    cpu: str | None = None
+    memory_mode: str | None = None
+    versions: dict[str, str] = field(default_factory=dict)
+
+    instructions: int | None = None
+    code_bytes: int | None = None
+    model_bytes: int | None = None
+    ram_bytes: int | None = None
+    npu_cycles_estimate: int | None = None
+    memory: tuple[RegionUse, ...] = ()
+    pools: dict[str, int] = field(default_factory=dict)
+    """The peak use of each pool, and of the stack, in bytes."""
+    profile: tuple[OperatorCost, ...] = ()
+
+    cases: int | None = None
+    worst_error: float | None = None
+    mismatch: Mismatch | None = None
+    blame: tuple[StageError, ...] = ()
+    top1_float: float | None = None
+    top1_device: float | None = None
+    operators: tuple[Placement, ...] = ()
+    float_operators: tuple[str, ...] = ()
+    """What stayed in float in a model that was quantized for the CPU."""
+
+    artifact: str | None = None
+    """The last stage's product: a .pte, a project or an image."""
+    log: str | None = None
+    command: str | None = None
+    """The command that repeats this test alone."""
