@@ -1,0 +1,1 @@
+"""From a PyTorch model to a self-contained .pte. Only `stage` and `manifest` avoid torch."""
