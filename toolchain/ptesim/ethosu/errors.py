@@ -3,3 +3,8 @@
 
 class NpuError(Exception):
     """A job that an Ethos-U would refuse, or that the model cannot run."""
+
+
+def unmodelled(mode: str) -> NpuError:
+    """The error for a valid mode that Vela never emits from TOSA, so nothing could check it."""
+    return NpuError(f"the NPU model does not implement {mode}")
