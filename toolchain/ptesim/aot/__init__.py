@@ -1,0 +1,1 @@
+"""Compiles a .pte ahead of time into calls to the kernels in firmware/aot/."""
