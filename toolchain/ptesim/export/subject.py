@@ -1,0 +1,150 @@
+"""A model made ready for any back end: its graph, its samples and its float outputs."""
+
+import itertools
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch.export import ExportedProgram
+from torch.fx import GraphModule
+
+from ptesim.errors import PtesimError
+from ptesim.export import data_files
+from ptesim.export.capture import capture, inference_copy
+from ptesim.export.evaluate import Outputs, run_module
+from ptesim.export.failures import step
+from ptesim.export.samples import Sample, Signature, read_samples
+from ptesim.job import Job
+from ptesim.model import Model
+from ptesim.pte.embedded_test import MAX_CASES
+
+MAX_CALIBRATION_SAMPLES = 100_000
+
+
+@dataclass(frozen=True)
+class Subject:
+    model: Model
+    graph: GraphModule
+    """Takes and returns flat tensors. Its buffers hold the initial state."""
+    example: Sample
+    dynamic_shapes: Any
+    cases: list[Sample]
+    calibration: list[Sample]
+    """Empty where the user gave none, or the precision needs none."""
+    labels: tuple[int, ...]
+    outputs: Outputs
+    """Of the user's own module, run eagerly."""
+    warnings: tuple[str, ...]
+
+    @property
+    def top1(self) -> float | None:
+        """The share of the labels that the user's own module gets right."""
+        if not self.labels:
+            return None
+        guesses = torch.cat([row[0].argmax(-1).flatten() for row in self.outputs])
+        return int((guesses == torch.tensor(self.labels)).sum()) / len(self.labels)
+
+    def export(self, graph: GraphModule) -> ExportedProgram:
+        """The program of this graph, or of one that was made from it."""
+        with step("torch.export"):
+            return torch.export.export(
+                graph, self.example, dynamic_shapes=self.dynamic_shapes, strict=False
+            )
+
+
+def prepare(model: Model, job: Job, *, dynamic: bool = False, keep_layout: bool = True) -> Subject:
+    """Without `dynamic`, shapes are the example's. Without `keep_layout`, all is contiguous."""
+    signature = _signature(model, keep_layout)
+    example = signature.example
+    module = inference_copy(model.module, example)
+    any_size = model.dynamic_shapes is not None
+    mutated: set[int] = set()
+
+    def forward(*sample: torch.Tensor) -> Sample:
+        arguments, keywords = signature.call(sample)
+        versions = [tensor._version for tensor in sample]
+        outputs: Sample = module(*arguments, **keywords)
+        mutated.update(i for i, tensor in enumerate(sample) if tensor._version != versions[i])
+        return outputs
+
+    with step("running the module"):
+        if not run_module(module, [example], forward)[0]:
+            raise PtesimError("the module returns no tensor, so there is nothing to test")
+    graph, shapes = capture(module, signature, model.dynamic_shapes if dynamic else None, mutated)
+    names = [node.name for node in graph.graph.find_nodes(op="placeholder")]
+
+    def samples(kind: str, first: list[Sample], limit: int) -> list[Sample]:
+        found: Iterable[Sample]
+        if path := getattr(job.data, kind):
+            found = data_files.samples_in(path, example, names, any_size)
+        else:
+            own = read_samples(getattr(model, kind), signature, kind, any_size=any_size)
+            found = itertools.chain(first, own)
+        with step(f"reading the {kind}"):
+            kept = list(itertools.islice(found, limit + 1))
+        if len(kept) > limit:
+            raise PtesimError(f"the limit on {kind} is {limit:,} samples, and there are more")
+        return kept
+
+    cases = samples("cases", [example], MAX_CASES)
+    quantized = job.precision != "fp32"
+    calibration = samples("calibration", [], MAX_CALIBRATION_SAMPLES) if quantized else []
+    with step("running the module"):
+        outputs = run_module(module, cases, forward)
+    labels = _labels(model, job, outputs)
+    warnings = []
+    if any_size and not dynamic:
+        calibration = [sample for sample in calibration if _same_shapes(sample, example)]
+        kept = [sample for sample in cases if _same_shapes(sample, example)]
+        if not kept:
+            raise PtesimError(
+                f"{job.target.name} needs cases with the shapes of the model's inputs"
+            )
+        if len(kept) < len(cases):
+            warnings.append(
+                f"{job.target.name} takes static shapes, so {len(cases) - len(kept)} of the "
+                f"{len(cases)} cases, which have other sizes than the first, were left out"
+            )
+            labels = list(itertools.compress(labels, (_same_shapes(s, example) for s in cases)))
+            cases, outputs = kept, run_module(module, kept, forward)
+    flat_labels = tuple(itertools.chain(*labels))
+    return Subject(
+        model, graph, example, shapes, cases, calibration, flat_labels, outputs, tuple(warnings)
+    )
+
+
+def _signature(model: Model, keep_layout: bool) -> Signature:
+    inputs, keywords = model.inputs, model.kwargs or {}
+    if inputs is None and isinstance(model.module, ExportedProgram):
+        if model.module.example_inputs is None:
+            raise PtesimError("the exported program holds no example inputs")
+        inputs, keywords = model.module.example_inputs
+    return Signature.of(() if inputs is None else inputs, keywords, keep_layout=keep_layout)
+
+
+def _same_shapes(sample: Sample, example: Sample) -> bool:
+    return all(a.shape == b.shape for a, b in zip(sample, example, strict=True))
+
+
+def _labels(model: Model, job: Job, outputs: Outputs) -> list[list[int]]:
+    """By case."""
+    if job.data.labels:
+        labels = data_files.labels_in(job.data.labels).ravel()
+    else:
+        own = [] if job.data.cases else [np.ravel(label) for label in model.labels]
+        if not own:
+            return []
+        labels = np.concatenate(own)
+    scores = [torch.atleast_1d(row[0]) for row in outputs]
+    rows = [score.shape[:-1].numel() for score in scores]
+    if len(labels) != sum(rows):
+        raise PtesimError(
+            f"there are {len(labels)} labels, and the first output has {sum(rows)} rows "
+            f"through the {len(outputs)} cases"
+        )
+    classes = scores[0].shape[-1]
+    if labels.dtype.kind not in "iuf" or not np.isin(labels, np.arange(classes)).all():
+        raise PtesimError(f"labels must be class indices, from 0 to {classes - 1}")
+    return [part.tolist() for part in np.split(labels.astype(int), np.cumsum(rows)[:-1])]
