@@ -2,6 +2,7 @@
 
 from ptesim.errors import UsageError
 from ptesim.job import Job
+from ptesim.targets import PRECISIONS
 
 _CPU = {"fp32": "portable", "int8": "cortex_m"}
 _NPU = {"int8": "ethos_u", "a16w8": "ethos_u"}
@@ -13,6 +14,8 @@ BACKENDS = {
     "u55": _NPU,
     "u65": _NPU,
     "u85": _NPU,
+    "tosa": dict.fromkeys(PRECISIONS, "tosa"),
+    "vgf": dict.fromkeys(PRECISIONS, "vgf"),
 }
 """By target family, then by precision. They are named, since each takes seconds to import."""
 

@@ -59,12 +59,11 @@ class _Call(nn.Module):
 
     def __init__(self, layer: nn.Module, call: Callable[..., Any], **constants: Tensor) -> None:
         super().__init__()
-        self.layer, self.call = layer, call
-        for name, constant in constants.items():
-            self.register_buffer(name, constant)
+        # Not buffers: the quantizer takes any that feeds an in-place operator for mutable state.
+        self.layer, self.call, self.constants = layer, call, constants
 
     def forward(self, *inputs: Tensor) -> Any:
-        return self.call(self.layer, *inputs, **dict(self.named_buffers(recurse=False)))
+        return self.call(self.layer, *inputs, **self.constants)
 
 
 def _model(layer: nn.Module, *shapes: tuple[int, ...], padded: bool = False) -> Model:

@@ -1,0 +1,107 @@
+"""Walks the instructions of a .pte, handing each delegate to a back end."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ptesim.compare import Array
+from ptesim.delegated.kernels import run_kernel
+from ptesim.errors import PtesimError
+from ptesim.pte.dtypes import DType
+from ptesim.pte.program import Program
+from ptesim.pte.records import DelegateCall, KernelCall, Tensor, Value
+
+RunDelegate = Callable[[DelegateCall, Sequence[Tensor], list[list[Array]]], list[list[Array]]]
+"""Takes a call, its outputs' records and each case's inputs, and gives each case's outputs.
+
+Arrays have their dimensions in memory order, which is how a delegate sees them.
+"""
+
+
+class _Frame:
+    """The values of `forward` in one case. Arrays are indexed as PyTorch would index them."""
+
+    def __init__(self, program: Program, inputs: Sequence[Any]) -> None:
+        self.program, self.method = program, program.forward
+        self.computed = dict(zip(self.method.inputs, inputs, strict=True))
+
+    def __getitem__(self, index: int) -> Any:
+        if index in self.computed:
+            return self.computed[index]
+        if index in self.method.int_lists:
+            # A size in the list may have been computed from a dynamic shape.
+            return [self[item] for item in self.method.int_lists[index]]
+        return self._initial(self.method.values[index])
+
+    def _initial(self, value: Value) -> Any:
+        if isinstance(value, tuple):
+            return [self[item.index] if isinstance(item, Tensor) else item for item in value]
+        if not isinstance(value, Tensor):
+            return value
+        if value.dtype is DType.bfloat16:
+            raise PtesimError(f"{self.program.name} uses bfloat16, which tosa and vgf do not run")
+        if value.data:
+            return self.program.array(value)
+        return np.zeros(value.shape, value.dtype.storage)
+
+    def __setitem__(self, index: int, result: Any) -> None:
+        value = self.method.values[index]
+        if isinstance(value, tuple):
+            tensors = (item for item in value if isinstance(item, Tensor))
+            self.computed.update(zip((tensor.index for tensor in tensors), result, strict=True))
+        else:
+            self.computed[index] = result
+
+
+def replay(
+    program: Program, cases: Sequence[Sequence[Any]], run_delegate: RunDelegate
+) -> list[list[Array]]:
+    """The outputs of each case. Mutable buffers carry their state from one case to the next."""
+    method = program.forward
+    frames = [_Frame(program, inputs) for inputs in cases]
+    state = [v.index for v in method.values if isinstance(v, Tensor) and v.data and v.allocation]
+    if not state:
+        # All cases advance together, so that a back end starts once for each delegate.
+        _run(frames, run_delegate)
+    else:
+        for previous, frame in zip(frames[:1] + frames, frames, strict=False):
+            frame.computed |= {index: previous[index] for index in state}
+            _run([frame], run_delegate)
+    return [[np.asarray(frame[index]) for index in method.outputs] for frame in frames]
+
+
+def _run(frames: list[_Frame], run_delegate: RunDelegate) -> None:
+    program = frames[0].program
+    for call in program.forward.instructions:
+        if isinstance(call, KernelCall):
+            for frame in frames:
+                results = run_kernel(call, [frame[index] for index in call.arguments])
+                for position, result in results.items():
+                    frame[call.arguments[position]] = result
+        elif isinstance(call, DelegateCall):
+            _call_delegate(call, frames, run_delegate)
+        else:
+            raise PtesimError(
+                f"{program.name} has control flow outside its delegates ({call.kind}), "
+                "which tosa and vgf do not run"
+            )
+
+
+def _call_delegate(call: DelegateCall, frames: list[_Frame], run: RunDelegate) -> None:
+    values = (frames[0].method.values[index] for index in call.arguments)
+    tensors = [value for value in values if isinstance(value, Tensor)]
+    if len(tensors) < len(call.arguments):
+        raise PtesimError(f"a {call.delegate.backend} delegate takes or gives a bare number")
+    # Nothing marks where the inputs end, but the outputs alone have no value yet.
+    outputs = [t for t in tensors if t.index not in frames[0].computed and not t.data]
+    inputs = [t for t in tensors if t not in outputs]
+    given = [[frame[t.index].transpose(t.dim_order) for t in inputs] for frame in frames]
+    for frame, arrays in zip(frames, run(call, outputs, given), strict=True):
+        for tensor, array in zip(outputs, arrays, strict=True):
+            stored = array if tensor.dynamic else array.reshape(stored_shape(tensor))
+            frame[tensor.index] = stored.transpose(np.argsort(tensor.dim_order))
+
+
+def stored_shape(tensor: Tensor) -> list[int]:
+    return [tensor.shape[dim] for dim in tensor.dim_order]

@@ -1,0 +1,69 @@
+"""The run stage of `tosa` and `vgf`: every delegate is really executed, with the file's inputs."""
+
+import itertools
+from collections.abc import Sequence
+from pathlib import Path
+
+from ptesim.compare import Array
+from ptesim.delegated.replay import replay
+from ptesim.delegated.tools import TOOLS
+from ptesim.delegated.tosa import run_tosa
+from ptesim.delegated.vgf import run_vgf
+from ptesim.errors import MissingToolError, PtesimError
+from ptesim.files import file_digest, locked
+from ptesim.job import Job
+from ptesim.pte.embedded_test import read_test
+from ptesim.pte.program import Program
+from ptesim.pte.records import DelegateCall, Tensor
+from ptesim.targets import Target
+from ptesim.workspace import Workspace, claim, empty
+
+DEFAULT_TIMEOUT = 3600.0
+_BACKENDS = {"tosa": "TOSABackend", "vgf": "VgfBackend"}
+
+
+def check_tools(target: Target) -> None:
+    """Raises one `MissingToolError` for all that the target lacks."""
+    problems = []
+    for find in TOOLS[target.family].values():
+        try:
+            find()
+        except MissingToolError as error:
+            problems.append(str(error))
+    if problems:
+        raise MissingToolError("; ".join(problems))
+
+
+def execute(job: Job, pte: Path, workspace: Workspace) -> list[list[Array]]:
+    """The outputs of `forward`, by case and output. They are computed every time."""
+    program = Program.read(pte)
+    backend = _BACKENDS[job.target.family]
+    for delegate in program.forward.delegates:
+        if delegate.backend != backend:
+            raise PtesimError(
+                f"{pte.name} was lowered for {delegate.backend}, "
+                f"which {job.target.name} cannot run: give ptesim the model itself"
+            )
+    cases = [
+        [program.array(value) if isinstance(value, Tensor) else value for value in case.inputs]
+        for case in read_test(program).cases
+    ]
+    timeout = job.timeout or DEFAULT_TIMEOUT
+    runs = claim(workspace.cache / "delegated")
+    calls = itertools.count()
+
+    def run_delegate(
+        call: DelegateCall, outputs: Sequence[Tensor], inputs: list[list[Array]]
+    ) -> list[list[Array]]:
+        graph = bytes(program.bytes_of(call.delegate.data))
+        folder = root / f"call_{next(calls)}"
+        folder.mkdir()
+        if job.target.family == "tosa":
+            spec = call.delegate.compile_specs.get("tosa_spec", b"").decode(errors="replace")
+            return run_tosa(graph, spec, inputs, folder=folder, timeout=timeout)
+        shaders = runs / "shaders"
+        return run_vgf(graph, outputs, inputs, folder=folder, shader_cache=shaders, timeout=timeout)
+
+    with locked(runs / file_digest(pte)) as root:
+        empty(root)
+        return replay(program, cases, run_delegate)
