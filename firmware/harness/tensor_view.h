@@ -4,6 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 
+// Under finite math a compiler may drop every check for NaN and infinity, the harness's included.
+#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+#error \
+    "ptesim needs NaN and infinity: set -ffp-mode=full (AC6) or -fno-finite-math-only (GCC, Clang)"
+#endif
+
 namespace ptesim {
 
 // Numbered as ExecuTorch's ScalarType.

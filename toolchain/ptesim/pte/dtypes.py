@@ -1,6 +1,7 @@
 """ExecuTorch's scalar types."""
 
 import enum
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +39,13 @@ class DType(enum.IntEnum):
         if self is DType.bfloat16:
             return (values.astype(np.uint32) << 16).view(np.float32)
         return values
+
+    def tensor(
+        self, data: bytes | memoryview, shape: Sequence[int], dim_order: Sequence[int]
+    ) -> NDArray[np.generic]:
+        """The values in `data`, indexed as PyTorch would index them."""
+        stored = self.decode(data).reshape([shape[dim] for dim in dim_order])
+        return stored.transpose([dim_order.index(dim) for dim in range(stored.ndim)])
 
 
 FLOATS = frozenset({DType.float16, DType.bfloat16, DType.float32, DType.float64})

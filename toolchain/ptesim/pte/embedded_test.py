@@ -7,7 +7,7 @@ from ptesim.errors import PtesimError
 from ptesim.pte import meta
 from ptesim.pte.program import Program
 from ptesim.pte.records import Scalar, Tensor
-from ptesim.tolerance import Bound
+from ptesim.tolerance import Bound, Tolerance
 
 MAX_CASES = 10_000
 
@@ -99,3 +99,8 @@ def _check_meta(own: meta.Meta, outputs: int, file_name: str) -> None:
         raise PtesimError(f"{file_name}: {meta.METHOD} lacks a tolerance for some output")
     if any(min(b.atol, b.rtol, b.step or 0) < 0 for row in own.bounds for b in row):
         raise PtesimError(f"{file_name}: {meta.METHOD} has a negative tolerance")
+
+
+def job_bounds(test: EmbeddedTest, tolerance: Tolerance) -> list[tuple[Bound, ...]]:
+    """The file's bounds, by case and output, with a user's limits applied."""
+    return [tuple(bound.under(tolerance) for bound in case.bounds) for case in test.cases]

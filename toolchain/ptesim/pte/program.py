@@ -96,9 +96,8 @@ class Program:
 
     def array(self, tensor: Tensor) -> NDArray[Any]:
         """A constant's values, indexed as PyTorch would index them."""
-        flat = tensor.dtype.decode(self.bytes_of(tensor.data or Span(0, 0)))
-        stored = flat.reshape([tensor.shape[dim] for dim in tensor.dim_order])
-        return stored.transpose([tensor.dim_order.index(dim) for dim in range(stored.ndim)])
+        data = self.bytes_of(tensor.data or Span(0, 0))
+        return tensor.dtype.tensor(data, tensor.shape, tensor.dim_order)
 
     @contextlib.contextmanager
     def _reading(self) -> Iterator[None]:
@@ -132,7 +131,7 @@ class Program:
         planned_sizes = (0, *_numbers(plan, "NonConstBufferSizes")[1:])
         if not all(0 <= size <= MAX_TENSOR_BYTES for size in planned_sizes):
             raise ValueError(f"{name} plans more than {MAX_TENSOR_BYTES:,} bytes of memory")
-        values = self._read_values(plan, planned_sizes)
+        values, int_lists = self._read_values(plan, planned_sizes)
 
         def indices(table: Any, field: str) -> tuple[int, ...]:
             return tuple(_checked(index, len(values)) for index in _numbers(table, field))
@@ -156,9 +155,13 @@ class Program:
                 else:
                     instructions.append(ControlFlow(kind))
         inputs, outputs = indices(plan, "Inputs"), indices(plan, "Outputs")
-        return Method(name, values, inputs, outputs, tuple(instructions), delegates, planned_sizes)
+        return Method(
+            name, values, inputs, outputs, tuple(instructions), delegates, planned_sizes, int_lists
+        )
 
-    def _read_values(self, plan: Any, planned_sizes: tuple[int, ...]) -> tuple[Value, ...]:
+    def _read_values(
+        self, plan: Any, planned_sizes: tuple[int, ...]
+    ) -> tuple[tuple[Value, ...], dict[int, tuple[int, ...]]]:
         values: list[Value] = []
         lists = []
         for index, entry in enumerate(_items(plan, "Values")):
@@ -181,7 +184,7 @@ class Program:
             if not all(isinstance(member, _LISTS_OF_INDICES[kind]) for member in members):  # type: ignore[arg-type]
                 raise ValueError(f"value {index} is a {kind} that holds something else")
             values[index] = members
-        return tuple(values)
+        return tuple(values), {index: items for index, kind, items in lists if kind == "IntList"}
 
     def _read_tensor(self, index: int, table: Any, planned_sizes: tuple[int, ...]) -> Tensor:
         if table.ScalarType() not in set(DType):

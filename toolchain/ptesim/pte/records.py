@@ -1,7 +1,7 @@
 """What a method of a .pte is made of."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ptesim.pte.dtypes import DType
 
@@ -105,6 +105,8 @@ class Method:
     delegates: tuple[Delegate, ...]
     planned_sizes: tuple[int, ...]
     """Bytes by memory id. Id 0 is reserved and always has size 0."""
+    int_lists: dict[int, tuple[int, ...]] = field(default_factory=dict)
+    """The values that each list of integers is made of. With dynamic shapes, they change."""
 
     @property
     def operators(self) -> tuple[str, ...]:

@@ -1,0 +1,3 @@
+from ptesim.cli import main
+
+main()

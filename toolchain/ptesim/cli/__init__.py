@@ -1,0 +1,60 @@
+"""The `ptesim` command."""
+
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+from ptesim.cli.console import standard_error, standard_output
+from ptesim.cli.stages import stage_command
+from ptesim.errors import PtesimError, UsageError
+from ptesim.pipeline import Stage
+from ptesim.workspace import DEFAULT_OUT, Workspace
+
+_STAGE_COMMANDS = {
+    "run": (Stage.SIMULATE, "Take models all the way to a verdict."),
+    "export": (Stage.EXPORT, "Write self-contained .pte tests."),
+    "render": (Stage.RENDER, "Write their CMSIS projects."),
+    "build": (Stage.BUILD, "Build their images."),
+    "simulate": (Stage.SIMULATE, "Run their images, building what is out of date."),
+}
+
+
+def new_app(description: str) -> typer.Typer:
+    return typer.Typer(
+        help=description, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False
+    )
+
+
+app = new_app("Take a PyTorch model to a trustworthy verdict on Arm microcontrollers.")
+for _name, (_last, _help) in _STAGE_COMMANDS.items():
+    app.command(_name, help=_help)(stage_command(_last))
+
+
+@app.command()
+def clean(out: Annotated[Path, typer.Option(help="The output folder.")] = DEFAULT_OUT) -> None:
+    """Remove what ptesim wrote, the cache included, and nothing else."""
+    removed = Workspace.at(out).clean()
+    standard_output().out(f"removed {len(removed)} folders")
+
+
+def run_app(commands: typer.Typer) -> None:
+    """Every error that a user can cause ends as one message and an exit status."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        commands()
+    except PtesimError as error:
+        _leave(str(error), 2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        _leave(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
+
+
+def main() -> None:
+    run_app(app)
+
+
+def _leave(message: str, status: int) -> NoReturn:
+    standard_error().out(f"ptesim: {message}")
+    sys.exit(status)

@@ -1,0 +1,70 @@
+"""The commands that take models through the stages."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import typer
+
+from ptesim.batch import run_jobs
+from ptesim.cli.console import standard_error, standard_output
+from ptesim.cli.options import Call, read_call
+from ptesim.errors import UsageError
+from ptesim.files import write_atomically
+from ptesim.job import Job
+from ptesim.pipeline import Pipeline, Stage
+from ptesim.planning import plan
+from ptesim.report.json_report import to_json
+from ptesim.report.progress import ProgressDisplay
+from ptesim.report.terminal import print_results
+from ptesim.result import Result, Verdict
+from ptesim.workspace import Workspace
+
+
+def with_shared_options(handle: Callable[[Call], int]) -> Callable[..., None]:
+    """A typer command that takes the shared options, and exits with what `handle` returns."""
+
+    def command(**arguments: Any) -> None:
+        raise typer.Exit(handle(read_call(**arguments)))
+
+    command.__signature__ = inspect.signature(read_call)  # type: ignore[attr-defined]
+    command.__annotations__ = read_call.__annotations__
+    return command
+
+
+def stage_command(last: Stage) -> Callable[..., None]:
+    def handle(call: Call) -> int:
+        if not call.models:
+            raise UsageError("name at least one MODEL, such as: ptesim run ds_cnn -t u85")
+        return exit_status(run_and_report(call, plan(call.models, call.choices), last))
+
+    return with_shared_options(handle)
+
+
+def run_and_report(
+    call: Call, jobs: Sequence[Job], last: Stage, *, render_again: bool = False
+) -> list[Result]:
+    if call.choices.standalone and last is not Stage.RENDER:
+        raise UsageError("--standalone goes with `ptesim render`")
+    progress = ProgressDisplay(standard_error(), len(jobs))
+    pipeline = Pipeline(
+        workspace=Workspace.at(call.out),
+        last=last,
+        render_again=render_again,
+        on_stage=progress.on_stage,
+        say=standard_error().out,
+    )
+    workers = 1 if call.choices.gdb else call.workers
+    with progress.shown():
+        results = run_jobs(pipeline, jobs, workers=workers, on_result=progress.on_result)
+    print_results(results, standard_output())
+    if call.json:
+        write_atomically(call.json, to_json(results))
+    return results
+
+
+def exit_status(results: Sequence[Result]) -> int:
+    """0 when at least one test went through the stage asked for, and none failed or erred."""
+    verdicts = {result.verdict for result in results}
+    went_through = verdicts & {Verdict.PASS, Verdict.XFAIL}
+    return 0 if went_through and not verdicts & {Verdict.FAIL, Verdict.ERROR} else 1

@@ -1,0 +1,1 @@
+"""Renders the CMSIS project for one test."""

@@ -1,0 +1,1 @@
+"""Runs an image: one file for each simulator."""

@@ -1,0 +1,22 @@
+"""Jinja, set up once for every template."""
+
+import functools
+
+import jinja2
+
+from ptesim.assets import TEMPLATES
+
+
+def render_template(name: str, /, **values: object) -> bytes:
+    """Render `templates/<name>.j2`. Nothing is escaped: users' text must come in made safe."""
+    return _environment().get_template(f"{name}.j2").render(values).encode()
+
+
+@functools.cache
+def _environment() -> jinja2.Environment:
+    return jinja2.Environment(
+        loader=jinja2.FileSystemLoader(TEMPLATES),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
