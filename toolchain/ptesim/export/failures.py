@@ -38,8 +38,11 @@ def last_step(log: Path) -> str:
 
 def operator_name(target: object) -> str:
     """Such as `aten.add.Tensor`, for an operator of the ATen or the edge dialect."""
-    operator = getattr(target, "_op", target)
-    return str(operator if hasattr(operator, "_schema") else getattr(target, "__name__", target))
+    # An edge operator wraps an ATen one in `_op`, where an ATen one keeps a plain function.
+    operators = (
+        each for each in (getattr(target, "_op", None), target) if hasattr(each, "_schema")
+    )
+    return str(next(operators, getattr(target, "__name__", target)))
 
 
 def _chain(error: BaseException) -> list[BaseException]:
