@@ -36,6 +36,8 @@ class Tensor:
     """Some node changes it in place, so no pass may move or merge a node that uses it."""
     index: int | None = None
     """The value of the .pte that it equals. A pass that changes what it holds clears this."""
+    file_order: Shape | None = None
+    """`order` as the .pte has it, for the few operators that see a tensor as bytes."""
 
     @classmethod
     def of_array(cls, array: NDArray[Any]) -> "Tensor":

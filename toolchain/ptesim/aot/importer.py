@@ -5,6 +5,7 @@ from typing import Any
 from ptesim.aot.graph import COPY_IN_PLACE, RESHAPE, Graph, Node, Tensor
 from ptesim.aot.refusal import RefusalError, require
 from ptesim.aot.view import Buffer, View
+from ptesim.ethosu import parse_blob
 from ptesim.pte import records
 from ptesim.pte.embedded_test import read_meta
 from ptesim.pte.program import Program
@@ -14,6 +15,11 @@ _IN_PLACE = (COPY_IN_PLACE, "aten::index_put_")
 
 def import_graph(program: Program) -> Graph:
     return _Importer(program).graph
+
+
+def _new_tensor(value: records.Tensor) -> Tensor:
+    order = value.dim_order
+    return Tensor(value.dtype, value.shape, order, index=value.index, file_order=order)
 
 
 class _Importer:
@@ -70,12 +76,10 @@ class _Importer:
         self._add(call.operator, self._read(tuple(values)), written, name)
 
     def _add_delegate(self, call: records.DelegateCall, name: str) -> None:
-        # Only the delegate's own bytes say where its inputs end.
-        from ptesim.ethosu import parse_blob
-
         blob = View.dense(
             self._buffer(call.delegate.data), records.DType.uint8, [call.delegate.data.size]
         )
+        # Only the delegate's own bytes say where its inputs end.
         count = len(parse_blob(self._program.bytes_of(call.delegate.data)).inputs)
         values = [self._method.values[index] for index in call.arguments]
         tensors = [value for value in values if isinstance(value, records.Tensor)]
@@ -97,7 +101,7 @@ class _Importer:
                 self.graph.nodes.append(Node(COPY_IN_PLACE, (old, output, False), (old,), name))
 
     def _write(self, value: records.Tensor) -> Tensor:
-        tensor = Tensor(value.dtype, value.shape, value.dim_order, index=value.index)
+        tensor = _new_tensor(value)
         self._tensors[value.index] = tensor
         if value.allocation and value.numel:
             self._last_at[value.allocation] = tensor
@@ -111,7 +115,7 @@ class _Importer:
         if value.index in self._tensors:
             return self._tensors[value.index]
 
-        tensor = Tensor(value.dtype, value.shape, value.dim_order, index=value.index)
+        tensor = _new_tensor(value)
         self._tensors[value.index] = tensor
         contents = None
         if value.data or not value.numel:

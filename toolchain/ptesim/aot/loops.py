@@ -1,5 +1,6 @@
 """The loop primitives that most operators are made of: each, map, copy and reduce."""
 
+import re
 import string
 from collections.abc import Sequence
 from dataclasses import replace
@@ -91,11 +92,13 @@ def _substitute(
     used = {field for _, field, _, _ in string.Formatter().parse(expression)}
     for place, (name, operand) in enumerate(zip("abcdefg", operands, strict=False)):
         if isinstance(operand, View):
-            texts.append(converted(name, operand.dtype, compute or operand.dtype))
-            if str(place) in used:
+            texts.append(
+                converted(name, operand.dtype, operand.dtype if compute is None else compute)
+            )
+            if str(place) in used or re.search(rf"\b{name}\b", expression):
                 read[name] = operand
         else:
-            texts.append(literal(operand, widened(compute or DType.float32)))
+            texts.append(literal(operand, widened(DType.float32 if compute is None else compute)))
     return expression.format(*texts), read
 
 
@@ -109,7 +112,8 @@ def map_(
 ) -> None:
     """Set `out` to a C++ expression in which {0}, {1}, ... stand for the operands.
 
-    They are converted to `compute`, if given, and 16-bit floats are then widened. `guard` is a
+    a, b, ... are references to the elements as they are stored. {0}, {1}, ... are
+    converted to `compute`, if given, and 16-bit floats are then widened. `guard` is a
     condition that every element must meet, and the message for one that does not.
     """
     body = f"out = to<{cpp.TYPES[out.dtype]}>({expression});"
@@ -183,9 +187,11 @@ def reduce(
         return nest(sizes, parts) if all(sizes) else Table((0, 0))
 
     total, result = cpp.TYPES[widened(compute)], cpp.TYPES[out.dtype]
-    parameters = ", ".join(f"{cpp.TYPES[view.dtype]} {name}" for name, view in read.items())
+    parameters = ", ".join(f"const {cpp.TYPES[view.dtype]}& {name}" for name, view in read.items())
     term = plan.function("term", total, parameters, body)
-    last = plan.function("finish", result, f"{total} total", f"return to<{result}>({finish});")
+    last = plan.function(
+        "finish", result, f"{reducer}<{total}>::Result total", f"return to<{result}>({finish});"
+    )
     plan.call(
         f"reduce<{reducer}<{total}>, {term}, {last}>",
         *(loops(kept, [*views, out]), loops(folded, views), out, *views),

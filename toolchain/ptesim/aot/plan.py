@@ -50,7 +50,6 @@ class Step:
 
     name: str
     operator: str
-    outputs: tuple[Tensor, ...]
     calls: list[Call] = field(default_factory=list)
 
 
@@ -59,6 +58,8 @@ class Plan:
         self.steps: list[Step] = []
         self.functions: dict[tuple[str, str, str], str] = {}
         """The names of the generated functions, by result type, parameters and body."""
+        self.headers: set[str] = set()
+        """What those functions need, beyond the headers of the calls."""
         self._views: dict[Tensor, View] = {}
 
     def view(self, tensor: Tensor) -> View:

@@ -13,12 +13,12 @@ from ptesim.pte.dtypes import DType
 from ptesim.pte.records import Span
 
 Shape = tuple[int, ...]
-Pool = Literal["planned", "state", "model", "npu_scratch", "npu_cache"]
+Pool = Literal["planned", "model", "npu_scratch", "npu_cache"]
 
 
 @dataclass(frozen=True, eq=False)
 class Buffer:
-    """Bytes that get one address, a multiple of 16."""
+    """Bytes with one address: a multiple of 16, unless they are a constant smaller than that."""
 
     pool: Pool
     nbytes: int

@@ -1,0 +1,89 @@
+// Element types, conversions between them, and typed addresses in a pool.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+namespace ptesim::aot {
+
+// The 16-bit floats are for storage. Arithmetic on them is done in float.
+class Half {
+ public:
+  Half() = default;
+  explicit Half(float value) : value_(static_cast<Native>(value)) {}
+  operator float() const { return value_; }
+
+ private:
+#ifdef __ARM_FP16_FORMAT_IEEE
+  using Native = __fp16;
+#else
+  using Native = _Float16;
+#endif
+  Native value_;
+};
+
+class BFloat16 {
+ public:
+  BFloat16() = default;
+  explicit BFloat16(float value) {
+    const auto bits = __builtin_bit_cast(uint32_t, value);
+    const uint32_t to_nearest_even = 0x7fff + ((bits >> 16) & 1);
+    bits_ = value != value ? 0x7fc0 : static_cast<uint16_t>((bits + to_nearest_even) >> 16);
+  }
+  operator float() const { return __builtin_bit_cast(float, uint32_t{bits_} << 16); }
+
+ private:
+  uint16_t bits_;
+};
+
+template <class A, class B>
+constexpr bool kSame = false;
+template <class A>
+constexpr bool kSame<A, A> = true;
+
+template <class T>
+constexpr bool kIsShortFloat = kSame<T, Half> || kSame<T, BFloat16>;
+template <class T>
+constexpr bool kIsFloat = kIsShortFloat<T> || kSame<T, float> || kSame<T, double>;
+
+// Converts as PyTorch does: a float reaches a narrow integer through a wide one, and so wraps.
+template <class To, class From>
+inline To to(From value) {
+  if constexpr (kSame<To, From>) {
+    return value;
+  } else if constexpr (kIsShortFloat<From>) {
+    return to<To>(static_cast<float>(value));
+  } else if constexpr (kIsShortFloat<To>) {
+    return To(static_cast<float>(value));
+  } else if constexpr (kSame<To, bool>) {
+    return value != 0;
+  } else if constexpr (kIsFloat<From> && !kIsFloat<To> && sizeof(To) < 4) {
+    return static_cast<To>(static_cast<int32_t>(value));
+  } else {
+    return static_cast<To>(value);
+  }
+}
+
+template <class T>
+inline auto widen(T value) {
+  if constexpr (kIsShortFloat<T>) {
+    return static_cast<float>(value);
+  } else {
+    return value;
+  }
+}
+
+template <class T>
+using Wide = decltype(widen(T()));
+
+template <class T>
+inline T* at(unsigned char* pool, size_t offset) {
+  return reinterpret_cast<T*>(pool + offset);
+}
+
+template <class T>
+inline const T* at(const unsigned char* pool, size_t offset) {
+  return reinterpret_cast<const T*>(pool + offset);
+}
+
+}  // namespace ptesim::aot
