@@ -15,14 +15,14 @@ def parse_source(text: str, base: Path = Path()) -> Source:
     if colon and file.lower().endswith(".py"):
         if not function.isidentifier():
             raise UsageError(f"{text}: {function!r} is not the name of a function")
-        return Source(name=function, kind="py", path=_existing(base, file), function=function)
+        return Source(name=function, kind="py", path=existing(base, file), function=function)
     suffix = Path(text).suffix.lower()
     if suffix == ".py":
         raise UsageError(f"{text}: name the function that returns the model, as {text}:function")
     if suffix in (".pte", ".pt2"):
-        return Source(name=Path(text).stem, kind=suffix[1:], path=_existing(base, text))
+        return Source(name=Path(text).stem, kind=suffix[1:], path=existing(base, text))
     if suffix or "/" in text:
-        _existing(base, text)
+        existing(base, text)
         raise UsageError(
             f"{text} is not a model: give a zoo name, file.py:function, a .pt2, a .pte, a folder "
             "with manifest.json, or a suite .yaml"
@@ -40,7 +40,7 @@ def argument_for(source: Source) -> str | None:
     return f"{shown}:{source.function}" if source.function else shown
 
 
-def _existing(base: Path, text: str) -> Path:
+def existing(base: Path, text: str) -> Path:
     path = base / Path(text).expanduser() if text.startswith("~/") else base / text
     try:
         path.stat()
