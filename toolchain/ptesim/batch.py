@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from ptesim import process
-from ptesim.build.compilers import compiler_for
+from ptesim.build.requirements import build_checks, refuse_unsupported
 from ptesim.errors import MissingToolError
 from ptesim.job import Job
 from ptesim.pipeline import Pipeline, Stage
@@ -58,7 +58,8 @@ def _checks(job: Job, last: Stage) -> Iterator[Callable[[], object]]:
 
         yield lambda: stage.check_tools(job.target)
         return
+    refuse_unsupported(job)
     if last >= Stage.BUILD:
-        yield compiler_for(job).find
+        yield from build_checks(job)
     if last >= Stage.SIMULATE:
         yield lambda: simulator_for(job).find(job)

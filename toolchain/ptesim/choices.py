@@ -34,6 +34,12 @@ class Choices:
     builder: str | None = None
     compiler: str | None = None
     simulator: str | None = None
+    packs: Path | None = None
+    download_packs: bool = False
+    tensor_extension: bool = False
+    planned_pool: int | None = None
+    method_pool: int | None = None
+    temp_pool: int | None = None
 
     memory_mode: str | None = None
     vela_config: Path | None = None

@@ -65,6 +65,12 @@ class Job:
 
     # What render, build and simulate read.
     tools: Tools = Tools()
+    packs: Path | None = None
+    download_packs: bool = False
+    tensor_extension: bool = False
+    planned_pool: int | None = None
+    method_pool: int | None = None
+    temp_pool: int | None = None
     tolerance: Tolerance = field(default_factory=Tolerance)
     profile: bool = False
     trace: bool = False

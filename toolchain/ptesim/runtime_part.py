@@ -1,6 +1,8 @@
 """What a runtime contributes to a project."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from ptesim.project.dependencies import Dependencies
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,3 +25,4 @@ class RuntimePart:
     test_bytes_in_model: int = 0
     """Test data that lies in the model's section, to be left out of `model_bytes`."""
     warnings: tuple[str, ...] = ()
+    dependencies: Dependencies = field(default_factory=Dependencies)

@@ -1,6 +1,7 @@
 """Jinja, set up once for every template."""
 
 import functools
+import json
 
 import jinja2
 
@@ -14,9 +15,12 @@ def render_template(name: str, /, **values: object) -> bytes:
 
 @functools.cache
 def _environment() -> jinja2.Environment:
-    return jinja2.Environment(
+    environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         keep_trailing_newline=True,
     )
+    # For YAML, which reads JSON but not its escapes of characters beyond 16 bits.
+    environment.filters["quoted"] = functools.partial(json.dumps, ensure_ascii=False)
+    return environment

@@ -49,8 +49,10 @@ extern "C" {
       "ldr r3, [r2]\n"
       "bic r3, r3, #1\n"
       "str r3, [r2]\n"
-      "movw r2, #:lower16:__stack_top\n"
-      "movt r2, #:upper16:__stack_top\n"
+      "movw r2, #0xED08\n"  // VTOR, whose table begins with the top of the stack
+      "movt r2, #0xE000\n"
+      "ldr r2, [r2]\n"
+      "ldr r2, [r2]\n"
       "mov sp, r2\n"
       "b ptesim_report_fault");
 }

@@ -1,12 +1,27 @@
-// What newlib and libstdc++ expect of the system.
+// Starts and serves newlib and libstdc++, relying on no RAM being zero.
 #include <cstddef>
+#include <cstdint>
 
 #include "harness/record.h"
+#include "platform/cortex_m/startup.h"
 #include "platform/platform.h"
 
 extern "C" {
 
+struct Extent {
+  uint32_t* start;
+  uint32_t* end;
+};
+using Constructor = void (*)();
+
+// From the linker script.
+extern uint32_t __data_load[], __data_start[], __data_end[], __bss_start[], __bss_end[];
 extern char __heap_start[], __heap_end[];
+extern const Extent __pools_start[], __pools_end[];
+extern const Constructor __init_array_start[], __init_array_end[];
+
+// C++ does not let a program name its own main.
+int call_main() asm("main");
 
 [[gnu::weak]] void* __dso_handle = nullptr;
 
@@ -37,4 +52,39 @@ void* _sbrk(ptrdiff_t bytes) {
   return top - bytes;
 }
 
+// For the messages of Arm's NPU driver.
+int _write(int, const char* text, int length) {
+  for (int index = 0; index < length; ++index) {
+    const char character[] = {text[index], '\0'};
+    ptesim::platform::print(character);
+  }
+  return length;
+}
+
 }  // extern "C"
+
+namespace ptesim::platform {
+namespace {
+
+// A simulator's RAM starts as zeros, which would hide a read of memory that nothing wrote.
+void fill_pools_with_garbage() {
+  uint32_t garbage = 1;
+  for (const Extent* pool = __pools_start; pool < __pools_end; ++pool) {
+    for (uint32_t* word = pool->start; word < pool->end; ++word) {
+      *word = garbage = garbage * 1664525u + 1013904223u;
+    }
+  }
+}
+
+}  // namespace
+
+void start_program() {
+  const uint32_t* from = __data_load;
+  for (uint32_t* word = __data_start; word < __data_end; ++word) *word = *from++;
+  for (uint32_t* word = __bss_start; word < __bss_end; ++word) *word = 0;
+  fill_pools_with_garbage();
+  for (const Constructor* each = __init_array_start; each < __init_array_end; ++each) (*each)();
+  exit(call_main());
+}
+
+}  // namespace ptesim::platform

@@ -9,9 +9,8 @@
 
 #include "harness/record.h"
 #include "platform/cortex_m/registers.h"
+#include "platform/cortex_m/startup.h"
 #include "platform/platform.h"
-
-extern "C" void Fault_Handler();
 
 namespace ptesim::platform {
 namespace {

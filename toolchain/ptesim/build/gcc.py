@@ -1,34 +1,51 @@
 """GCC: Arm's bare-metal one, and the native one for `host`."""
 
-from ptesim.build.compiler import COMMON_FLAGS, CPP_FLAGS, WARNING_FLAGS, Compiler, Installed
+import functools
+import os
 
-_FIRST_WITH_M85 = (12, 3)
+from ptesim import process
+from ptesim.build.compiler import C_FLAGS, COMMON_FLAGS, CPP_FLAGS, Commands, Compiler, Installed
 
-
-def _machine_flags(installed: Installed, cpu: str) -> list[str]:
-    version = tuple(int(part) for part in installed.version.split(".") if part.isdigit())
-    if cpu == "cortex-m85" and version < _FIRST_WITH_M85:
-        cpu = "cortex-m55"  # The M85 runs all of its instructions.
-    return [f"-mcpu={cpu}", "-mthumb", "-mfloat-abi=hard"]
+COMPILE_FLAGS = {"C-CPP": COMMON_FLAGS, "C": C_FLAGS, "CPP": CPP_FLAGS}
+NATIVE_FLAGS = {**COMPILE_FLAGS, "Link": ("-Wl,--gc-sections", "-Wl,-z,noexecstack")}
 
 
-_FLAGS = {"C-CPP": (*COMMON_FLAGS, *WARNING_FLAGS), "CPP": CPP_FLAGS}
+def cpu_flags(cpu: str) -> tuple[str, ...]:
+    return f"-mcpu={cpu}", "-mthumb", "-mfloat-abi=hard"
+
+
+def native_commands(installed: Installed, cpu: str) -> Commands:
+    return Commands((installed.path,), (installed.path,))
+
+
+def _commands(installed: Installed, cpu: str) -> Commands:
+    driver = (installed.path, *cpu_flags(cpu))
+    return Commands(driver, driver)
+
+
+@functools.cache
+def _knows_cpu(installed: Installed, cpu: str) -> bool:
+    """Asked, since Arm's releases gained the Cortex-M85 a version before GNU's."""
+    command = [installed.path, *cpu_flags(cpu), "-E", "-xc", os.devnull]
+    return process.run(command, timeout=30).status == 0
+
 
 GCC = Compiler(
     cmsis_name="GCC",
-    commands=("arm-none-eabi-g++",),
+    programs=("arm-none-eabi-g++",),
     remedy="apt install gcc-arm-none-eabi libstdc++-arm-none-eabi-newlib",
     flags={
-        **_FLAGS,
+        **COMPILE_FLAGS,
         "Link": ("--specs=nano.specs", "--specs=nosys.specs", "-nostartfiles", "-Wl,--gc-sections"),
     },
-    machine_flags=_machine_flags,
+    commands=_commands,
+    knows_cpu=_knows_cpu,
 )
 
 NATIVE_GCC = Compiler(
     cmsis_name="GCC",
-    commands=("g++",),
+    programs=("g++",),
     remedy="apt install g++",
-    flags={**_FLAGS, "Link": ("-Wl,--gc-sections", "-Wl,-z,noexecstack")},
-    machine_flags=lambda installed, cpu: [],
+    flags=NATIVE_FLAGS,
+    commands=native_commands,
 )

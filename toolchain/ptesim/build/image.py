@@ -19,7 +19,7 @@ def measure(image: Path) -> dict[str, int]:
             for section in ELFFile(file).iter_sections():
                 if not section["sh_flags"] & SH_FLAGS.SHF_ALLOC:
                     continue
-                name = section.name.lstrip(".").lower()
+                name = section.name.lstrip(".").lower().removeprefix("arm_lib_")
                 if name in (*PARTS, "vectors") and name != "data":
                     sizes[name] += section["sh_size"]
                     continue

@@ -1,43 +1,54 @@
 """The built-in builder: ninja, fed from the rendered csolution and cproject."""
 
 import contextlib
+import functools
 import shlex
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from ninja import BIN_DIR
 
 from ptesim import process
-from ptesim.build.compilers import compiler_for
+from ptesim.build.compilers import compiler_for, cpu_for
 from ptesim.build.failure import BUILD_SECONDS, build_failure
-from ptesim.build.solution import Solution, read_solution
-from ptesim.files import digest, locked, write_atomically
+from ptesim.build.solution import BUILD_FOLDER, PRELUDE, read_solution
+from ptesim.files import digest, locked, safe_name, write_atomically
 from ptesim.includes import included_files
 from ptesim.job import Job
 from ptesim.workspace import Workspace, claim, empty
-
-# Every path in build.ninja is relative to the project, so that none holds a user's text.
-_BUILD = "../build"
 
 
 def build(job: Job, project: Path, workspace: Workspace, log: Path) -> Path:
     solution = read_solution(project)
     compiler = compiler_for(job)
     installed = compiler.find()
-    driver = [installed.path, *compiler.machine_flags(installed, solution.cpu)]
-    commands = {source: [*driver, *_flags(solution, source)] for source in solution.sources}
-    objects = {source: f"{_BUILD}/{source.replace('/', '.')}.o" for source in solution.sources}
+    tools = compiler.commands(installed, cpu_for(job))
+    commands = {source: [*tools.compile, *flags] for source, flags in solution.sources.items()}
+    # The files that ninja knows are named by us, so that none holds a user's text.
+    objects = {
+        source: f"{BUILD_FOLDER}/{number}-{safe_name(Path(source).name)}.o"
+        for number, source in enumerate(commands)
+    }
     folder = project.parent / "build"
     folder.mkdir(exist_ok=True)
     empty(folder)
+    for name, text in solution.headers.items():
+        (folder / name).write_text(text + "\n")
 
+    @functools.cache
+    def read(path: str) -> bytes | None:
+        return (project / path).read_bytes() if (project / path).is_file() else None
+
+    def key(source: str) -> str:
+        inputs = included_files([source], solution.include_folders, read)
+        return digest(installed.version, commands[source], solution.headers[PRELUDE], inputs)
+
+    cache = claim(workspace.cache / "objects")
     shared = {
-        source: claim(workspace.cache / "objects")
-        / digest(installed.version, command, _inputs(project, solution, source))
-        / "object.o"
-        for source, command in commands.items()
-        if source.startswith("firmware/")
+        source: cache / key(source) / "object.o"
+        for source in commands
+        if source.startswith(("firmware/", "/"))
     }
     with contextlib.ExitStack() as held:
         # Always in the same order, so that two builds cannot wait for each other.
@@ -51,8 +62,10 @@ def build(job: Job, project: Path, workspace: Workspace, log: Path) -> Path:
             shutil.copyfile(cached, project / objects[source])
             del commands[source]
 
-        image = f"{_BUILD}/{solution.name}.elf"
-        link = [*driver, *solution.link_flags, *objects.values(), *solution.libraries]
+        image = f"{BUILD_FOLDER}/{solution.name}.elf"
+        script = [compiler.script_flag + solution.script] if solution.script else []
+        link = [*tools.link, *solution.link_flags, *script, *objects.values()]
+        link += [*solution.libraries, *tools.libraries]
         # Debug information that names no folder lets another project use the object.
         steps = {
             objects[source]: [*command, f"-fdebug-prefix-map={project}=.", "-c", source]
@@ -60,7 +73,7 @@ def build(job: Job, project: Path, workspace: Workspace, log: Path) -> Path:
         }
         (folder / "build.ninja").write_text(_script(steps, image, link))
         finished = process.run(
-            [Path(BIN_DIR, "ninja"), "-f", f"{_BUILD}/build.ninja"],
+            [Path(BIN_DIR, "ninja"), "-f", f"{BUILD_FOLDER}/build.ninja"],
             cwd=project,
             log=log,
             timeout=BUILD_SECONDS,
@@ -72,20 +85,9 @@ def build(job: Job, project: Path, workspace: Workspace, log: Path) -> Path:
     return (project / image).resolve()
 
 
-def _flags(solution: Solution, source: str) -> Sequence[str]:
-    return solution.assembler_flags if source.endswith(".S") else solution.cpp_flags
-
-
-def _inputs(project: Path, solution: Solution, source: str) -> dict[str, bytes]:
-    def read(path: str) -> bytes | None:
-        return (project / path).read_bytes() if (project / path).is_file() else None
-
-    return included_files([source], solution.include_folders, read)
-
-
 def _script(steps: Mapping[str, list[str]], image: str, link: list[str]) -> str:
     lines = [
-        f"builddir = {_BUILD}",
+        f"builddir = {BUILD_FOLDER}",
         "rule run",
         "  command = $line -o $out",
         "  description = $out",

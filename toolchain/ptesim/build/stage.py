@@ -13,7 +13,7 @@ from ptesim.stamps import read_stamp, write_stamp
 from ptesim.workspace import Workspace
 
 # Each has `build(job, project, workspace, log) -> image`, and is loaded when it has work to do.
-BUILDERS = {"ninja": "ptesim.build.ninja"}
+BUILDERS = {"ninja": "ptesim.build.ninja", "cbuild": "ptesim.build.cbuild"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +32,12 @@ def build(job: Job, folder: Path, files: Iterable[str], workspace: Workspace) ->
     project, stamp = folder / "project", folder / "build.json"
     installed = compiler_for(job).find()
     contents = {name: digest((project / name).read_bytes()) for name in files}
-    key = digest(contents, job.tools, installed, source_digest(PACKAGE / "build"))
+    versions = {job.tools.compiler: installed.version}
+    if job.tools.builder == "cbuild":
+        from ptesim.build.cbuild import find_cbuild
+
+        versions["cbuild"] = find_cbuild().version
+    key = digest(contents, job.tools, installed, versions, source_digest(PACKAGE / "build"))
     built = read_stamp(stamp, key, Built)
     if (
         built
@@ -51,7 +56,7 @@ def build(job: Job, folder: Path, files: Iterable[str], workspace: Workspace) ->
         image_digest=file_digest(image),
         sizes=measure(image) if job.target.board else {},
         files=contents,
-        versions={job.tools.compiler: installed.version},
+        versions=versions,
     )
     write_stamp(stamp, key, built)
     return built

@@ -51,6 +51,18 @@ def read_call(
     builder: Annotated[str | None, _tools("ninja or cbuild.")] = None,
     compiler: Annotated[str | None, _tools("gcc, ac6 or clang.")] = None,
     simulator: Annotated[str | None, _tools("qemu or fvp.")] = None,
+    packs: Annotated[
+        Path | None, _tools("Your own pack versions, in YAML.", envvar="PTESIM_PACKS", **_FILE)
+    ] = None,
+    download_packs: Annotated[
+        bool, _tools("Let cbuild fetch packs, accepting their licences.", "--download-packs")
+    ] = False,
+    tensor_extension: Annotated[
+        bool, _tools("executorch: set inputs with make_tensor_ptr.", "--tensor-extension")
+    ] = False,
+    planned_pool: Annotated[str | None, _memory("executorch: bytes for planned tensors.")] = None,
+    method_pool: Annotated[str | None, _memory("executorch: bytes for the method.")] = None,
+    temp_pool: Annotated[str | None, _memory("executorch: bytes of temporary memory.")] = None,
     memory_mode: Annotated[str | None, _memory("Vela's mode; else the fastest that fits.")] = None,
     board: Annotated[Path | None, _memory("Your own memory map, in YAML.", **_FILE)] = None,
     vela_config: Annotated[Path | None, _memory("Your own Vela .ini.", **_FILE)] = None,
@@ -82,6 +94,12 @@ def read_call(
         builder=builder,
         compiler=compiler,
         simulator=simulator,
+        packs=packs,
+        download_packs=download_packs,
+        tensor_extension=tensor_extension,
+        planned_pool=_size(planned_pool),
+        method_pool=_size(method_pool),
+        temp_pool=_size(temp_pool),
         memory_mode=memory_mode,
         vela_config=vela_config,
         system_config=system_config,

@@ -1,15 +1,18 @@
 """A .pte and a job in, the files of a self-contained CMSIS project out."""
 
 import importlib
+from collections import Counter
 from dataclasses import dataclass
 
 from ptesim.assets import FIRMWARE
 from ptesim.boards.placement import Layout
-from ptesim.build.compilers import compiler_for
+from ptesim.build.compilers import compiler_for, cpu_for
 from ptesim.files import digest, safe_name
 from ptesim.includes import included_files
 from ptesim.job import Job
-from ptesim.project import memory
+from ptesim.project import machine, memory
+from ptesim.project.dependencies import Dependencies
+from ptesim.project.packs import read_pins
 from ptesim.pte.embedded_test import EmbeddedTest, job_bounds
 from ptesim.pte.origin import Origin
 from ptesim.pte.program import Program
@@ -17,10 +20,9 @@ from ptesim.runtime_part import RuntimePart
 from ptesim.templating import render_template
 
 # Each has `render_runtime(program, test, job) -> RuntimePart`, and is loaded when it is chosen.
-RUNTIMES = {"aot": "ptesim.aot.render"}
+RUNTIMES = {"aot": "ptesim.aot.render", "executorch": "ptesim.project.executorch_runtime"}
 
 _HARNESS = ("compare", "debug", "layout", "record", "run_test")
-_CORTEX_M = ("faults", "newlib", "semihosting", "startup")
 _COMPILED = (".cpp", ".S")
 
 
@@ -39,46 +41,36 @@ def render_project(program: Program, test: EmbeddedTest, origin: Origin, job: Jo
         program, test, job
     )
     bounds = job_bounds(test, job.tolerance)
-    needs = memory.needs_of(runtime.sizes, sum(map(len, bounds)))
-    mode = memory.memory_mode(origin.memory_mode if origin.delegated else None, needs)
+    uses_npu = origin.delegated
+    sizes = Counter(runtime.sizes)
+    for added in machine.needs(job, uses_npu):
+        sizes.update(added)
+    needs = memory.needs_of(sizes, sum(map(len, bounds)))
+    mode = memory.memory_mode(origin.memory_mode if uses_npu else None, needs)
     real_layout, layout = memory.lay_out(needs, mode, job)
 
-    # A dot would read as the start of a build type in a context's name.
-    name = safe_name(job.source.name).replace(".", "_")
-    cpu = "cortex-m55" if layout and job.tools.simulator == "qemu" else job.target.cpu
     groups = {
         "Test": ["main.cpp", *(file for file in runtime.generated if file.endswith(_COMPILED))],
         "Harness": [f"firmware/harness/{file}.cpp" for file in _HARNESS],
-        "Platform": [f"firmware/platform/{file}.cpp" for file in _platform(job, origin)],
+        "Platform": machine.sources(job, uses_npu),
         "Runtime": [f"firmware/{file}" for file in runtime.sources],
     }
-    folders = [".", "firmware", *(["firmware/platform/qemu"] if layout else [])]
-    values = {
-        "name": name,
-        "cpu": cpu,
-        "device": str(cpu).replace("-", "_"),
-        "target_type": job.target.family,
-        "compiler": compiler_for(job),
-        "groups": groups,
-        "include_folders": folders,
-        "layout": layout,
-        "pools": memory.POOLS,
-        "cases": len(test.cases),
-        # A file made elsewhere is held to its own methods atol and rtol.
-        "bounds": None
-        if bounds == [case.bounds for case in test.cases] and not test.meta
-        else bounds,
-    }
-    files = {
-        "model.pte": program.data,
-        f"{name}.csolution.yml": render_template("csolution.yml", **values),
-        f"{name}.cproject.yml": render_template("cproject.yml", **values),
-        "device/ptesim.Device.pdsc": render_template("device.pdsc", **values),
-        **({"link.ld": render_template("link.ld", **values)} if layout else {}),
-        **runtime.generated,
-    }
+    folders = [".", "firmware", *machine.include_folders(job, uses_npu)]
+    files = {"model.pte": program.data, **runtime.generated}
+    files |= _cmsis_files(
+        job,
+        runtime.dependencies + machine.dependencies(job, layout, uses_npu),
+        layout,
+        groups=groups,
+        include_folders=folders,
+        model_digest=digest(*files.values()),
+    )
     image_id = digest(bounds, *files.values())
-    files["main.cpp"] = render_template("main.cpp", image_id=image_id, **values)
+    # A file made elsewhere is held to its own methods atol and rtol.
+    own_bounds = test.meta or bounds != [case.bounds for case in test.cases]
+    files["main.cpp"] = render_template(
+        "main.cpp", image_id=image_id, cases=len(test.cases), bounds=bounds if own_bounds else None
+    )
 
     def read(path: str) -> bytes | None:
         source = FIRMWARE.parent / path
@@ -93,8 +85,38 @@ def render_project(program: Program, test: EmbeddedTest, origin: Origin, job: Jo
     return Project(files, image_id, runtime, needs, real_layout)
 
 
-def _platform(job: Job, origin: Origin) -> list[str]:
-    if job.target.board is None:
-        return ["host/platform"]
-    npu = ["qemu/npu_link"] if origin.delegated else []
-    return [*(f"cortex_m/{file}" for file in _CORTEX_M), "qemu/counter", *npu]
+def _cmsis_files(
+    job: Job, dependencies: Dependencies, layout: Layout | None, **values: object
+) -> dict[str, bytes]:
+    """The solution, the project, and all else that is for CMSIS-Toolbox or the linker."""
+    # A dot would read as the start of a build type in a context's name.
+    name = safe_name(job.source.name).replace(".", "_")
+    compiler, cpu, pins = compiler_for(job), cpu_for(job), read_pins(job.packs)
+    roles, device = dependencies.packs, f"Generic::{cpu.replace('-', '_')}"
+    # Arm's support pack describes the real board, and is no use to a project with no other pack.
+    on_real_board = job.tools.simulator == "fvp" and not job.board and cpu == job.target.cpu
+    has_own_device = not (roles and on_real_board)
+    if job.target.board and not has_own_device:
+        roles, device = (*roles, job.target.board), pins.devices[job.target.board]
+    templates = {f"{name}.{kind}.yml": f"{kind}.yml" for kind in ("csolution", "cproject")}
+    if layout:
+        templates |= {each: each for each in (compiler.script, "vcpkg-configuration.json")}
+    if layout and has_own_device:
+        templates["device/ptesim.Device.pdsc"] = "device.pdsc"
+    tools = ["cbuild", "cmake", "ninja", "ac6" if job.tools.compiler == "ac6" else "gcc"]
+    tools += ["fvp"] if job.tools.simulator == "fvp" else []
+    values |= {
+        "name": name,
+        "target_type": job.target.family,
+        "compiler": compiler,
+        "cpu": cpu,
+        "device": layout and device,
+        "has_own_device": has_own_device,
+        "packs": [pins.packs[role] for role in roles],
+        "tools": dict(pins.tools[tool].split("@") for tool in tools),
+        "dependencies": dependencies,
+        "stand_in_driver": machine.NPU_DRIVER in dependencies.components,
+        "layout": layout,
+        "pools": memory.POOLS,
+    }
+    return {path: render_template(template, **values) for path, template in templates.items()}

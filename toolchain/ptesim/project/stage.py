@@ -4,8 +4,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ptesim.assets import FIRMWARE, PACKAGE, TEMPLATES
+from ptesim.build.compilers import cpu_for
 from ptesim.files import digest, file_digest, source_digest, write_if_changed
 from ptesim.job import Budget, Data, Job, Source
+from ptesim.pte.bindings import executorch_folder
 from ptesim.pte.embedded_test import EmbeddedTest
 from ptesim.pte.origin import Origin
 from ptesim.pte.program import Program
@@ -82,4 +84,7 @@ def _key(program: Program, job: Job) -> str:
         repeat=(),
     )
     user_files = [file_digest(path) for path in vars(relevant).values() if isinstance(path, Path)]
-    return digest(program.data, relevant, user_files, source_digest(PACKAGE, TEMPLATES, FIRMWARE))
+    installed = cpu_for(job), job.target.board or executorch_folder()
+    return digest(
+        program.data, relevant, user_files, installed, source_digest(PACKAGE, TEMPLATES, FIRMWARE)
+    )

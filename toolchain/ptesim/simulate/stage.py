@@ -10,7 +10,7 @@ from ptesim.simulate.run import Launch, Run
 from ptesim.workspace import empty
 
 # Each has `find(job)`, which raises MissingToolError, and `simulate(launch) -> Run`.
-SIMULATORS = {"qemu": "ptesim.simulate.qemu"}
+SIMULATORS = {"qemu": "ptesim.simulate.qemu", "fvp": "ptesim.simulate.fvp"}
 _NATIVE = "ptesim.simulate.native"
 
 _BASE_SECONDS = 300

@@ -1,0 +1,57 @@
+"""What a job's choice of tools needs installed, and the choices that do not go together."""
+
+from collections.abc import Callable, Iterator
+
+from ptesim.build.compilers import compiler_for
+from ptesim.build.gcc import GCC
+from ptesim.errors import UsageError
+from ptesim.job import Job
+
+_EXECUTORCH_OPTIONS = ("planned_pool", "method_pool", "temp_pool", "tensor_extension")
+
+
+def refuse_unsupported(job: Job) -> None:
+    tools, native = job.tools, job.target.board is None
+    given = [name for name in _EXECUTORCH_OPTIONS if getattr(job, name) is not getattr(Job, name)]
+    refusals = {
+        "-t host is a native program, so it takes --compiler gcc or clang": (
+            native and tools.compiler == "ac6"
+        ),
+        "-t host has no CMSIS device, so it takes --builder ninja": (
+            native and tools.builder == "cbuild"
+        ),
+        "-t host runs natively, so it takes no --simulator fvp": (
+            native and tools.simulator == "fvp"
+        ),
+        "--compiler clang borrows GCC's libraries, which takes --builder ninja": (
+            tools.compiler == "clang" and tools.builder == "cbuild"
+        ),
+        "--gdb takes --simulator qemu": job.gdb and tools.simulator == "fvp",
+        "--download-packs takes --builder cbuild": job.download_packs and tools.builder != "cbuild",
+        f"--{''.join(given[:1]).replace('_', '-')} takes --runtime executorch": (
+            given and tools.runtime != "executorch"
+        ),
+    }
+    for message, applies in refusals.items():
+        if applies:
+            raise UsageError(message)
+
+
+def build_checks(job: Job) -> Iterator[Callable[[], object]]:
+    """Each raises MissingToolError. A pack that only some models need is missed by the build."""
+    yield compiler_for(job).find
+    if job.target.board is None:
+        return
+    if job.tools.compiler == "clang":
+        yield GCC.find
+    if job.tools.builder == "cbuild":
+        from ptesim.build import cbuild
+
+        yield from (cbuild.find_cbuild, cbuild.find_cmake)
+    roles = ["executorch"] if job.tools.runtime == "executorch" else []
+    if job.target.npu and job.tools.simulator == "fvp":
+        roles += ["cmsis", "ethos-u-driver"]
+    if roles and not job.download_packs:
+        from ptesim.project.packs import Pack, read_pins, require_packs
+
+        yield lambda: require_packs(Pack.parse(read_pins(job.packs).packs[role]) for role in roles)
