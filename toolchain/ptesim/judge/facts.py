@@ -105,7 +105,7 @@ def of_run(run: Run, outcome: Outcome, built: Built, rendered: Rendered) -> Fact
 
 
 def saved_outputs(path: Path, test: EmbeddedTest, outcome: Outcome) -> Outputs | None:
-    if outcome.saved_dim_orders is None:
+    if outcome.saved_dim_orders is None or not path.exists():
         return None
     return outputs.read_saved(path, test, outcome.saved_dim_orders)
 
@@ -119,10 +119,10 @@ def of_outputs(program: Program, test: EmbeddedTest, job: Job, actual: Outputs) 
         facts |= {"verdict": Verdict.FAIL, "message": found.problem}
     if found.error:
         facts["worst_error"] = found.error.max_error
-        earlier = {each.stage for each in test.meta.stages} if test.meta else set()
-        # On tosa the run is the lowering, which export has measured already.
-        if earlier and job.target.family != "tosa":
-            facts["blame"] = [found.error]
+        if test.meta and test.meta.precision != "fp32":
+            # On tosa the run is the reference model's, so what it measures is the lowering.
+            stage = "lowering" if job.target.family == "tosa" else "device"
+            facts["blame"] = [replace(found.error, stage=stage)]
     return facts
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ptesim import compare
 from ptesim.compare import Array, Outputs
+from ptesim.errors import PtesimError
 from ptesim.pte.dtypes import DType
 from ptesim.pte.embedded_test import EmbeddedTest
 from ptesim.pte.program import Program
@@ -36,9 +37,9 @@ def expected_outputs(program: Program, test: EmbeddedTest) -> list[list[Array]]:
     ]
 
 
-def read_saved(path: Path, test: EmbeddedTest, dim_orders: Sequence[int]) -> Outputs | None:
-    """The outputs that the firmware wrote, each in its own memory format; None if not whole."""
-    data = memoryview(path.read_bytes() if path.is_file() else b"")
+def read_saved(path: Path, test: EmbeddedTest, dim_orders: Sequence[int]) -> Outputs:
+    """The outputs that the firmware wrote, each in its own memory format."""
+    data = memoryview(path.read_bytes())
     orders = iter(dim_orders)
     cases: list[list[Array]] = []
     for case in test.cases:
@@ -49,7 +50,7 @@ def read_saved(path: Path, test: EmbeddedTest, dim_orders: Sequence[int]) -> Out
             order = [digits >> 4 * place & 15 for place in reversed(range(len(shape)))]
             size = dtype.itemsize * int(np.prod(shape))
             if len(data) < size or sorted(order) != list(range(len(shape))):
-                return None
+                raise PtesimError(f"{path} does not hold the outputs that the log reports")
             cases[-1].append(dtype.tensor(data[:size], shape, order))
             data = data[size:]
     return cases
