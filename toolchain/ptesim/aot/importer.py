@@ -1,5 +1,6 @@
 """Turns `forward` into a graph, recovering what the file says only through addresses."""
 
+import re
 from typing import Any
 
 from ptesim.aot.graph import COPY_IN_PLACE, RESHAPE, Graph, Node, Tensor
@@ -11,6 +12,8 @@ from ptesim.pte.embedded_test import read_meta
 from ptesim.pte.program import Program
 
 _IN_PLACE = (COPY_IN_PLACE, "aten::index_put_")
+# Their last arguments are work space for CMSIS-NN: never written, and neither a view nor a buffer.
+_TAKES_SCRATCH = re.compile(r"cortex_m::quantized_\w*(conv2d|avg_pool2d|batch_matmul)")
 
 
 def import_graph(program: Program) -> Graph:
@@ -73,6 +76,9 @@ class _Importer:
             return
         if call.operator != RESHAPE:
             del values[-1 if values[-1] == result else -len(results) :]
+        if _TAKES_SCRATCH.match(call.operator):
+            count = 2 if "transpose" in call.name else 1
+            values[-count:] = [None] * count
         self._add(call.operator, self._read(tuple(values)), written, name)
 
     def _add_delegate(self, call: records.DelegateCall, name: str) -> None:

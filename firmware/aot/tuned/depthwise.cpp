@@ -1,0 +1,236 @@
+#include "aot/tuned/depthwise.h"
+
+#include "aot/tuned/tap_loop.h"
+
+namespace ptesim::aot::tuned {
+
+namespace plain {
+namespace {
+
+constexpr int32_t kWideBlock = 16;
+
+int32_t block_width(int32_t channel, int32_t channels, int32_t narrow) {
+  return channel / kWideBlock < channels / kWideBlock ? kWideBlock : narrow;
+}
+
+}  // namespace
+
+void depthwise_pixel(float* out, const float* in, const Taps& taps, const float* weights,
+                     const Bounds& bounds) {
+  for (int32_t channel = 0; channel < taps.channels; ++channel) {
+    const int32_t width = block_width(channel, taps.channels, 4);
+    const int32_t lane = channel % width;
+    const float* block = weights + (channel - lane) * (1 + taps.total);
+    float sum = block[lane];
+    for_each_tap(in + channel, taps,
+                 [&](float value, int32_t tap) { sum += value * block[(1 + tap) * width + lane]; });
+    out[channel] = bounded(sum, bounds);
+  }
+}
+
+void depthwise_pixel(int8_t* out, const int8_t* in, const Taps& taps, const int8_t* weights,
+                     const Int8Depthwise& how) {
+  constexpr int32_t kParameterBytes = 3 * sizeof(int32_t);
+  for (int32_t channel = 0; channel < taps.channels; ++channel) {
+    const int32_t width = block_width(channel, taps.channels, 8);
+    const int32_t lane = channel % width;
+    const int8_t* block = weights + (channel - lane) * (kParameterBytes + taps.total);
+    const int8_t* bias = block + lane / 8 * 8 * kParameterBytes + lane % 2 * 16 + lane % 8 / 2 * 4;
+    int64_t sum = read_word(bias);
+    for_each_tap(in + channel, taps, [&](int8_t value, int32_t tap) {
+      sum += (value + how.input_offset) * block[(kParameterBytes + tap) * width + lane];
+    });
+    out[channel] = requantized(static_cast<int32_t>(sum), read_word(bias + 32),
+                               read_word(bias + 64), how.output);
+  }
+}
+
+}  // namespace plain
+
+#if PTESIM_HELIUM
+namespace helium {
+
+// r3 is the block of weights, with `parameters` bytes before its taps of 2^shift bytes.
+asm(R"(
+.macro weigh_taps body, shift, parameters
+  ldr r5, [r2, #4]
+  add r5, r3, r5, lsl #\shift
+  adds r5, #\parameters
+  each_tap \body, \shift
+.endm
+
+.macro next_block shift, parameters
+  ldr r5, [r2, #28]
+  add r3, r3, r5, lsl #\shift
+  adds r3, #\parameters
+  adds r1, #1 << \shift
+.endm
+
+.macro float_tap sum, offset
+  vldrw.u32 q4, [r4, #\offset]
+  vldrw.u32 q5, [r5], #16
+  vfma.f32 \sum, q4, q5
+.endm
+
+.macro wide_float_tap
+  float_tap q0, 0
+  float_tap q1, 16
+  float_tap q2, 32
+  float_tap q3, 48
+  add r4, r4, r7
+.endm
+
+.macro narrow_float_tap
+  vpst
+  vldrwt.u32 q4, [r4]
+  add r4, r4, r7
+  vldrw.u32 q5, [r5], #16
+  vfma.f32 q0, q4, q5
+.endm
+
+@ The input's 8 channels are in q4.
+.macro int8_tap even, odd
+  vadd.i16 q4, q4, r12
+  vldrb.s16 q5, [r5], #8
+  vmullb.s16 q6, q4, q5
+  vadd.i32 \even, \even, q6
+  vmullt.s16 q6, q4, q5
+  vadd.i32 \odd, \odd, q6
+.endm
+
+.macro wide_int8_tap
+  vldrb.s16 q4, [r4]
+  int8_tap q0, q1
+  vldrb.s16 q4, [r4, #8]
+  add r4, r4, r7
+  int8_tap q2, q3
+.endm
+
+.macro narrow_int8_tap
+  vpst
+  vldrbt.s16 q4, [r4]
+  add r4, r4, r7
+  int8_tap q0, q1
+.endm
+
+@ Leaves 8 channels in order in `even`.
+.macro rescale_eight rescale, even, odd, parameters
+  vldrw.u32 q4, [r3, #\parameters + 32]
+  vldrw.u32 q5, [r3, #\parameters + 64]
+  \rescale q4, q5, q6, \even
+  vldrw.u32 q4, [r3, #\parameters + 48]
+  vqmovnb.s32 \even, \even
+  vldrw.u32 q5, [r3, #\parameters + 80]
+  \rescale q4, q5, q6, \odd
+  vqmovnt.s32 \even, \odd
+.endm
+
+@ r4 becomes the zero point, q7 and q4 the bounds.
+.macro finish_int8 wide
+  fifth_argument r4
+  ldm r4, {r4-r6, lr}
+  vdup.16 q7, r5
+  cmp lr, #0
+  beq 71f
+  rescale_eight rescale_rectified, q0, q1, 0
+  .if \wide
+    rescale_eight rescale_rectified, q2, q3, 96
+  .endif
+  b 72f
+71:
+  rescale_eight rescale, q0, q1, 0
+  .if \wide
+    rescale_eight rescale, q2, q3, 96
+  .endif
+72:
+  vdup.16 q4, r6
+.endm
+)");
+
+[[gnu::naked]] void depthwise_pixel(float*, const float*, const Taps&, const float*,
+                                    const Bounds&) {
+  asm(R"(
+    enter
+    fifth_argument r12
+    load_taps
+    b 2f
+  1:
+    vldrw.u32 q0, [r3]
+    vldrw.u32 q1, [r3, #16]
+    vldrw.u32 q2, [r3, #32]
+    vldrw.u32 q3, [r3, #48]
+    weigh_taps wide_float_tap, 6, 64
+    ldrd r4, r5, [r12]
+    bound r4, r5, q4, q0, q1, q2, q3
+    .irp vector, q0, q1, q2, q3
+      vstrw.32 \vector, [r0], #16
+    .endr
+    next_block 6, 64
+  2:
+    subs r11, #16
+    bge 1b
+    adds r11, #16
+    beq 4f
+  3:
+    vldrw.u32 q0, [r3]
+    vctp.32 r11
+    weigh_taps narrow_float_tap, 4, 16
+    ldrd r4, r5, [r12]
+    bound r4, r5, q4, q0
+    vctp.32 r11
+    vpst
+    vstrwt.32 q0, [r0], #16
+    next_block 4, 16
+    subs r11, #4
+    bgt 3b
+  4:
+    leave
+  )");
+}
+
+[[gnu::naked]] void depthwise_pixel(int8_t*, const int8_t*, const Taps&, const int8_t*,
+                                    const Int8Depthwise&) {
+  asm(R"(
+    enter
+    fifth_argument r12
+    ldr r12, [r12, #16]           @ the input's offset
+    load_taps
+    b 2f
+  1:
+    vldrw.u32 q0, [r3]
+    vldrw.u32 q1, [r3, #16]
+    vldrw.u32 q2, [r3, #96]
+    vldrw.u32 q3, [r3, #112]
+    weigh_taps wide_int8_tap, 4, 192
+    finish_int8 1
+    .irp vector, q0, q2
+      offset_and_clamp 16, r4, q7, q4, \vector
+      vstrb.16 \vector, [r0], #8
+    .endr
+    next_block 4, 192
+  2:
+    subs r11, #16
+    bge 1b
+    adds r11, #16
+    beq 4f
+  3:
+    vldrw.u32 q0, [r3]
+    vldrw.u32 q1, [r3, #16]
+    vctp.16 r11
+    weigh_taps narrow_int8_tap, 3, 96
+    finish_int8 0
+    offset_and_clamp 16, r4, q7, q4, q0
+    vpst
+    vstrbt.16 q0, [r0], #8
+    next_block 3, 96
+    subs r11, #8
+    bgt 3b
+  4:
+    leave
+  )");
+}
+
+}  // namespace helium
+#endif
+
+}  // namespace ptesim::aot::tuned
