@@ -9,7 +9,7 @@ from ptesim.assets import TEMPLATES
 
 
 def render_template(name: str, /, **values: object) -> bytes:
-    """Render `templates/<name>.j2`. Nothing is escaped: users' text must come in made safe."""
+    """Render `templates/<name>.j2`. Only HTML is escaped: other text must come in made safe."""
     return _environment().get_template(f"{name}.j2").render(values).encode()
 
 
@@ -18,6 +18,7 @@ def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES),
         undefined=jinja2.StrictUndefined,
+        autoescape=jinja2.select_autoescape(["html.j2"]),
         trim_blocks=True,
         keep_trailing_newline=True,
     )

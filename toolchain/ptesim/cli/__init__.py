@@ -7,10 +7,13 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from ptesim.cli import commands
 from ptesim.cli.console import standard_error, standard_output
+from ptesim.cli.doctor import doctor
 from ptesim.cli.stages import stage_command
 from ptesim.errors import PtesimError, UsageError
 from ptesim.pipeline import Stage
+from ptesim.report.words import printable
 from ptesim.workspace import DEFAULT_OUT, Workspace
 
 _STAGE_COMMANDS = {
@@ -31,6 +34,10 @@ def new_app(description: str) -> typer.Typer:
 app = new_app("Take a PyTorch model to a trustworthy verdict on Arm microcontrollers.")
 for _name, (_last, _help) in _STAGE_COMMANDS.items():
     app.command(_name, help=_help)(stage_command(_last))
+app.callback()(commands.options)
+for _command in (commands.init, commands.inspect, commands.report):
+    app.command()(_command)
+app.command()(doctor)
 
 
 @app.command()
@@ -40,11 +47,11 @@ def clean(out: Annotated[Path, typer.Option(help="The output folder.")] = DEFAUL
     standard_output().out(f"removed {len(removed)} folders")
 
 
-def run_app(commands: typer.Typer) -> None:
+def run_app(application: typer.Typer) -> None:
     """Every error that a user can cause ends as one message and an exit status."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        commands()
+        application()
     except PtesimError as error:
         _leave(str(error), 2 if isinstance(error, UsageError) else 1)
     except OSError as error:
@@ -56,5 +63,5 @@ def main() -> None:
 
 
 def _leave(message: str, status: int) -> NoReturn:
-    standard_error().out(f"ptesim: {message}")
+    standard_error().out(f"ptesim: {printable(message)}")
     sys.exit(status)

@@ -1,6 +1,7 @@
 """The two streams that the command writes to."""
 
 import functools
+import os
 
 from rich.console import Console
 
@@ -20,6 +21,6 @@ def standard_error() -> Console:
 
 def _console(*, stderr: bool) -> Console:
     console = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
-    if not console.is_terminal:
+    if not console.is_terminal and "COLUMNS" not in os.environ:
         console.width = _LOG_WIDTH
     return console

@@ -7,7 +7,10 @@ from typing import Annotated, Any
 import typer
 
 from ptesim.choices import Choices
+from ptesim.cli import report_options
 from ptesim.job import Budget
+from ptesim.report.reports import Reports
+from ptesim.selection import Selection
 from ptesim.sizes import parse_size
 from ptesim.tolerance import Tolerance
 from ptesim.workspace import DEFAULT_OUT
@@ -19,7 +22,8 @@ class Call:
     choices: Choices
     out: Path
     workers: int | None
-    json: Path | None
+    selection: Selection
+    reports: Reports
 
 
 def _options_in(panel: str) -> Any:
@@ -45,6 +49,10 @@ def read_call(
     ] = None,
     target: Annotated[list[str] | None, _what(_TARGET_HELP, "--target", "-t")] = None,
     precision: Annotated[str | None, _what("fp32, int8 or a16w8.")] = None,
+    words: Annotated[
+        list[str] | None, _what("Keep tests with these words: 'kws and not u55'.", "-k")
+    ] = None,
+    shard: Annotated[str | None, _what("Run part I of N of the tests.", metavar="I/N")] = None,
     tosa_spec: Annotated[str | None, _what("The exact spec, such as TOSA-1.0+INT.")] = None,
     stack: Annotated[str | None, _tools("builtin or arm.", envvar="PTESIM_STACK")] = None,
     runtime: Annotated[str | None, _tools("aot or executorch.")] = None,
@@ -83,8 +91,12 @@ def read_call(
     gdb: Annotated[bool, _debug("Start QEMU halted, for a debugger.", "--gdb")] = False,
     standalone: Annotated[bool, _output("render: write a C library.", "--standalone")] = False,
     out: Annotated[Path, _output("The folder for projects, images and logs.")] = DEFAULT_OUT,
-    json: Annotated[Path | None, _output("Write the results as JSON.")] = None,
     jobs: Annotated[int | None, _output("Tests at a time.", "--jobs", "-j", min=1)] = None,
+    json: report_options.JsonFile = None,
+    junit: report_options.JunitFile = None,
+    html: report_options.HtmlFile = None,
+    baseline: report_options.BaselineFile = None,
+    verbose: report_options.Verbose = False,
 ) -> Call:
     choices = Choices(
         targets=tuple(target or ()),
@@ -125,7 +137,16 @@ def read_call(
         gdb=gdb,
         timeout=timeout,
     )
-    return Call(models=models or [], choices=choices, out=out, workers=jobs, json=json)
+    return Call(
+        models=models or [],
+        choices=choices,
+        out=out,
+        workers=jobs,
+        selection=Selection(tuple(words or ()), shard),
+        reports=Reports.asked(
+            json=json, junit=junit, html=html, baseline=baseline, verbose=verbose
+        ),
+    )
 
 
 def _size(text: str | None) -> int | None:

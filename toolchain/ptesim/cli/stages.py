@@ -7,16 +7,15 @@ from typing import Any
 import typer
 
 from ptesim.batch import run_jobs
-from ptesim.cli.console import standard_error, standard_output
+from ptesim.cli.console import standard_error
+from ptesim.cli.doctor import arm_stack_hint
 from ptesim.cli.options import Call, read_call
+from ptesim.cli.report_options import console_for
 from ptesim.errors import UsageError
-from ptesim.files import write_atomically
 from ptesim.job import Job
 from ptesim.pipeline import Pipeline, Stage
 from ptesim.planning import plan
-from ptesim.report.json_report import to_json
 from ptesim.report.progress import ProgressDisplay
-from ptesim.report.terminal import print_results
 from ptesim.result import Result, Verdict
 from ptesim.workspace import Workspace
 
@@ -46,6 +45,11 @@ def run_and_report(
 ) -> list[Result]:
     if call.choices.standalone and last is not Stage.RENDER:
         raise UsageError("--standalone goes with `ptesim render`")
+    if hint := arm_stack_hint(call.choices, jobs):
+        standard_error().out(hint)
+    planned, jobs = len(jobs), call.selection.of(jobs)
+    if planned and not jobs:
+        standard_error().out(f"ptesim: -k and --shard leave none of the {planned} tests")
     progress = ProgressDisplay(standard_error(), len(jobs))
     pipeline = Pipeline(
         workspace=Workspace.at(call.out),
@@ -57,9 +61,7 @@ def run_and_report(
     workers = 1 if call.choices.gdb else call.workers
     with progress.shown():
         results = run_jobs(pipeline, jobs, workers=workers, on_result=progress.on_result)
-    print_results(results, standard_output())
-    if call.json:
-        write_atomically(call.json, to_json(results))
+    call.reports.publish(results, console_for(call.reports))
     return results
 
 

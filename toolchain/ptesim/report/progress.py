@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TaskID, TextColumn, TimeElapsedColumn
 
 from ptesim.job import Job
+from ptesim.report.words import printable
 from ptesim.result import Result
 
 
@@ -47,4 +48,4 @@ class ProgressDisplay:
 
 
 def _label(job: Job) -> str:
-    return f"{job.source.name} on {job.target.name} in {job.precision}"
+    return f"{printable(job.source.name)} on {job.target.name} in {job.precision}"

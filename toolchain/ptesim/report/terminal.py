@@ -1,51 +1,128 @@
-"""The table of results, and what else a reader needs to know of each."""
+"""The terminal report. What is wrong comes last, where the reader's eye is."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
-from rich import box
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
+from ptesim.report import sections, words
+from ptesim.report.layout import INDENT, print_lines, print_section, print_table
+from ptesim.report.overview import STYLES, overview
+from ptesim.report.sections import Section
 from ptesim.result import Result, Verdict
 
-STYLES = {
-    Verdict.PASS: "green",
-    Verdict.FAIL: "red",
-    Verdict.ERROR: "red",
-    Verdict.SKIP: "yellow",
-    Verdict.XFAIL: "yellow",
-}
+_FEW_TESTS = 3
+_MOST_STEPS = 20
 
 
-def print_results(results: Sequence[Result], console: Console) -> None:
-    table = Table("model", "target", "precision", "verdict", box=box.SIMPLE_HEAD, pad_edge=False)
-    for heading in ("worst error", "instructions", "code", "model", "RAM"):
-        table.add_column(heading, justify="right")
+def print_results(
+    results: Sequence[Result],
+    console: Console,
+    *,
+    changes: Section | None = None,
+    verbose: bool = False,
+) -> None:
+    """Among many tests, those that went as expected get their row and little else."""
+    if not results:
+        print_lines(console, ["no tests"])
+        return
+    table, footnotes = overview(results, console.width)
+    print_table(console, table)
+    print_lines(console, footnotes, style="dim")
+
+    problems = [result for result in results if result.verdict in words.PROBLEMS]
+    others = [result for result in results if result.verdict not in words.PROBLEMS]
+    in_full = verbose or len(results) <= _FEW_TESTS
+    most_steps = None if verbose else _MOST_STEPS
+    for result in others:
+        if in_full:
+            _print_details(console, result, sections.everything(result, most_steps))
+        elif profile := sections.profile(result, most_steps):
+            _print_details(console, result, [profile], remarks=False)
+    if not in_full:
+        _print_paragraph(console, _grouped_remarks(others))
+    if products := [
+        each.artifact for each in others if words.stopped_early(each) and each.artifact
+    ]:
+        console.out()
+        console.out(*(words.printable(words.near(path)) for path in products), sep="\n")
+    if changes:
+        console.out()
+        print_section(console, changes)
+    _print_paragraph(console, _what_ran(results), "dim")
+    for result in problems:
+        _print_details(console, result, sections.everything(result, most_steps))
+    console.out()
+    console.print(_summary(results))
+
+
+def _print_details(
+    console: Console, result: Result, shown: Sequence[Section], *, remarks: bool = True
+) -> None:
+    lines = [result.message, *(f"warning: {each}" for each in result.warnings)] if remarks else []
+    failed = result.verdict in words.PROBLEMS
+    if not (failed or shown or any(lines)):
+        return
+    stage = f" in {result.stage}" if result.verdict is Verdict.ERROR and result.stage else ""
+    console.out()
+    print_lines(
+        console, [f"{words.label(result)}: {result.verdict}{stage}"], 0, STYLES[result.verdict]
+    )
+    print_lines(console, lines, 1)
+    for section in shown:
+        print_section(console, section, 1)
+    for line in sections.way_back(result) if failed else ():
+        console.out(INDENT + words.printable(line))
+
+
+def _print_paragraph(console: Console, lines: Sequence[str], style: str = "") -> None:
+    if lines:
+        console.out()
+        print_lines(console, lines, style=style)
+
+
+def _grouped_remarks(results: Sequence[Result]) -> list[str]:
+    """Each remark once, with the tests that it is about."""
+    about = defaultdict(list)
     for result in results:
-        figures = (result.instructions, result.code_bytes, result.model_bytes, result.ram_bytes)
-        table.add_row(
-            Text(result.model),
-            result.target,
-            result.precision,
-            Text(result.verdict, STYLES[result.verdict]),
-            "-" if result.worst_error is None else f"{result.worst_error:.3g}",
-            *("-" if figure is None else f"{figure:,}" for figure in figures),
+        for remark in _remarks(result):
+            about[remark].append(f"{result.model} on {result.target}")
+    return [f"{words.some(list(dict.fromkeys(tests)))}: {text}" for text, tests in about.items()]
+
+
+def _remarks(result: Result) -> Iterator[str]:
+    if result.message:
+        yield (
+            result.message
+            if result.verdict is Verdict.PASS
+            else f"{result.verdict}: {result.message}"
         )
-    console.print(table)
-    for result in results:
-        lines = [result.message] if result.message else []
-        lines += [f"warning: {warning}" for warning in result.warnings]
-        lines += [
-            f"{each.instructions:>12,} {each.node} {each.operator}" for each in result.profile
-        ]
-        if result.verdict in (Verdict.FAIL, Verdict.ERROR):
-            lines += [f"log: {result.log}"] if result.log else []
-            lines += [f"repeat: {result.command}"] if result.command else []
-        if lines:
-            console.out(f"{result.model} on {result.target}:", *lines, sep="\n  ")
-    for note in dict.fromkeys(note for result in results for note in result.notes):
-        console.out(f"note: {note}")
-    counts = Counter(result.verdict for result in results)
-    console.out(", ".join(f"{count} {verdict}" for verdict, count in counts.items()))
+    yield from (f"warning: {warning}" for warning in result.warnings)
+    if left := [e.operator for e in result.operators if e.where == "cpu" and not e.boundary]:
+        yield f"the CPU runs {words.some(left)} (-v says why)"
+    if result.float_operators:
+        yield f"{words.some(result.float_operators)} stayed in float"
+    if accuracy := sections.top1(result):
+        yield accuracy
+
+
+def _what_ran(results: Sequence[Result]) -> list[str]:
+    ran = [result for result in results if result.simulator]
+    targets: dict[str, dict[str, None]] = defaultdict(dict)
+    for result in ran or results:
+        if tools := words.tools(result):
+            targets[tools][result.target] = None
+    notes = dict.fromkeys(note for result in results for note in result.notes)
+    return [
+        *(f"{', '.join(names)}: {tools}" for tools, names in targets.items()),
+        *(f"note: {note}" for note in notes),
+    ]
+
+
+def _summary(results: Sequence[Result]) -> Text:
+    counts = words.tally(results)
+    line = Text(", ").join(Text(f"{n} {verdict}", STYLES[verdict]) for verdict, n in counts.items())
+    if stages := dict.fromkeys(str(each.stage) for each in results if words.stopped_early(each)):
+        line.append(f" (stopped after {' or '.join(stages)}, so not run)")
+    return line

@@ -1,0 +1,156 @@
+"""What `ptesim inspect` shows of a .pte."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from ptesim import ethosu
+from ptesim.errors import PtesimError
+from ptesim.pte.embedded_test import EmbeddedTest, read_test
+from ptesim.pte.origin import NPU_BACKEND, read_origin
+from ptesim.pte.program import Program
+from ptesim.pte.records import Delegate, DelegateCall, KernelCall, Method, Tensor, Value
+from ptesim.report import sections, words
+from ptesim.report.sections import Section
+from ptesim.result import Result, Verdict
+
+_MOST_METHODS = 16
+
+
+def describe(program: Program) -> Iterator[Section]:
+    """Any .pte can be looked at, even one that ptesim cannot run."""
+    yield Section(program.name, (f"{len(program.data):,} bytes", *_origin(program)))
+    yield _methods(program)
+    if "forward" not in program.method_names:
+        return
+    test = None
+    try:
+        test = read_test(program)
+        yield _test_data(test)
+    except PtesimError as error:
+        yield Section("Test data", (str(error),))
+    yield _operators(program.forward)
+    yield _memory(program, test)
+    if test and (meta := test.meta):
+        stored = Result(
+            model=meta.model,
+            target=meta.target,
+            precision=meta.precision,
+            verdict=Verdict.SKIP,
+            blame=meta.stages,
+            top1_float=meta.top1_float,
+            operators=meta.operators,
+            float_operators=meta.float_operators,
+            npu_cycles_estimate=meta.npu_cycles_estimate,
+        )
+        yield from sections.everything(stored)
+
+
+def disassembly(program: Program) -> Iterator[str]:
+    delegates = _npu_delegates(program.forward)
+    if not delegates:
+        raise PtesimError(f"{program.name} has no NPU command stream")
+    for number, delegate in delegates.items():
+        data = program.bytes_of(delegate.data)
+        yield f"\ndelegate {number}"
+        try:
+            yield from ethosu.disassemble(data[ethosu.parse_blob(data).commands])
+        except ethosu.NpuError as error:
+            raise PtesimError(f"{program.name}, delegate {number}: {error}") from error
+
+
+def _origin(program: Program) -> list[str]:
+    if "forward" not in program.method_names:
+        return ["it has no method 'forward', so ptesim cannot run it"]
+    backends = {delegate.backend for delegate in program.forward.delegates}
+    try:
+        origin = read_origin(program)
+    except PtesimError as error:
+        if backends <= {NPU_BACKEND}:
+            raise
+        return [str(error)]
+    made_for = origin.target.name if origin.delegated else "any CPU"
+    mode = f", memory mode {origin.memory_mode}" if origin.memory_mode else ""
+    return [f"model {origin.model}, {origin.precision}, for {made_for}{mode}"]
+
+
+def _methods(program: Program) -> Section:
+    names = program.method_names
+    more = f" and {len(names) - _MOST_METHODS} more" if len(names) > _MOST_METHODS else ""
+    lines = [", ".join(names[:_MOST_METHODS]) + more]
+    if "forward" in names:
+        forward = program.forward
+        for kind, indices in (("input", forward.inputs), ("output", forward.outputs)):
+            values = (forward.values[index] for index in indices)
+            lines += [f"forward's {kind} {n}: {_spelled(value)}" for n, value in enumerate(values)]
+    return Section("Methods", tuple(lines))
+
+
+def _spelled(value: Value) -> str:
+    if not isinstance(value, Tensor):
+        return type(value).__name__
+    in_order = list(value.dim_order) == sorted(value.dim_order)
+    order = "" if in_order else f", dim order {list(value.dim_order)}"
+    return f"{value.dtype.name} {list(value.shape)}{order}{', dynamic' if value.dynamic else ''}"
+
+
+def _test_data(test: EmbeddedTest) -> Section:
+    lines = [f"cases: {len(test.cases)}"]
+    for index, bound in enumerate(test.cases[0].bounds):
+        step = f", quantization step {words.real(bound.step)}" if bound.step else ""
+        lines.append(
+            f"output {index} of case 0: atol {words.real(bound.atol)}, "
+            f"rtol {words.real(bound.rtol)}{step}"
+        )
+    if meta := test.meta:
+        versions = ", ".join(f"{tool} {version}" for tool, version in meta.versions.items())
+        lines += [f"reference: {meta.reference}", f"format {meta.format}, made with {versions}"]
+        lines += [f"warning: {warning}" for warning in meta.warnings]
+    return Section("Test data", tuple(lines))
+
+
+def _operators(forward: Method) -> Section:
+    calls = Counter(
+        call.operator
+        if isinstance(call, KernelCall)
+        else f"delegate {call.delegate.backend}"
+        if isinstance(call, DelegateCall)
+        else call.kind
+        for call in forward.instructions
+    )
+    rows = tuple((name, str(count)) for name, count in calls.most_common())
+    return Section("Operators", () if rows else ("none",), ("operator", "calls"), rows)
+
+
+def _memory(program: Program, test: EmbeddedTest | None) -> Section:
+    forward = program.forward
+    constants = {value.data for value in forward.values if isinstance(value, Tensor)}
+    sizes = {
+        "constant tensors": sum(span.size for span in constants if span),
+        "planned tensors": sum(forward.planned_sizes),
+    }
+    for number, delegate in enumerate(forward.delegates):
+        parts = {"data": delegate.data.size}
+        if delegate.backend == NPU_BACKEND:
+            parts = _npu_sizes(program, delegate)
+        sizes |= {f"delegate {number}: {part}": size for part, size in parts.items()}
+    if test:
+        sizes["test data"] = test.nbytes
+    rows = tuple((part, words.count(size)) for part, size in sizes.items())
+    return Section("Memory", (), ("part", "bytes"), rows)
+
+
+def _npu_sizes(program: Program, delegate: Delegate) -> dict[str, int]:
+    data = program.bytes_of(delegate.data)
+    try:
+        blob = ethosu.parse_blob(data)
+    except ethosu.NpuError as error:
+        raise PtesimError(f"{program.name} is damaged: {error}") from error
+    return {
+        "commands": len(data[blob.commands]),
+        "weights": len(data[blob.weights]),
+        "scratch": blob.scratch_bytes,
+    }
+
+
+def _npu_delegates(forward: Method) -> dict[int, Delegate]:
+    return {n: each for n, each in enumerate(forward.delegates) if each.backend == NPU_BACKEND}

@@ -1,0 +1,59 @@
+"""Where a report goes: a file, a pipe or standard output."""
+
+import contextlib
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from ptesim import manifest
+from ptesim.errors import PtesimError, UsageError
+from ptesim.files import write_atomically
+
+_INPUT_SUFFIXES = (".py", ".pt2", ".pte", ".yaml", ".yml", ".npy", ".npz", ".ini")
+_STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")
+
+
+def is_standard_output(path: Path) -> bool:
+    return str(path) in _STANDARD_OUTPUT
+
+
+def check_writable(path: Path) -> None:
+    """Finds out now, and not after an hour of tests."""
+    # As after `--json model.pte`, with the report's own name forgotten.
+    if path.suffix.lower() in _INPUT_SUFFIXES or path.name == manifest.FILE_NAME:
+        raise UsageError(f"{path} is named like an input, so no report is written over it")
+    with _explained(path, UsageError):
+        if is_standard_output(path) or _is_stream(path):
+            return
+        if path.is_dir():
+            raise UsageError(f"cannot write the report {path}: it is a folder")
+        folder = path.resolve().parent
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
+            probe.write(b"\n")
+
+
+def write_report(path: Path, data: bytes) -> None:
+    with _explained(path, PtesimError):
+        if is_standard_output(path):
+            sys.stdout.buffer.write(data)
+            sys.stdout.flush()
+        elif _is_stream(path):
+            path.write_bytes(data)
+        else:
+            write_atomically(path.resolve(), data)
+
+
+def _is_stream(path: Path) -> bool:
+    return path.is_char_device() or path.is_fifo() or str(path) == "/dev/stderr"
+
+
+@contextlib.contextmanager
+def _explained(path: Path, kind: type[PtesimError]) -> Iterator[None]:
+    try:
+        yield
+    except (FileExistsError, NotADirectoryError) as error:
+        raise kind(f"cannot write the report {path}: part of its path is no folder") from error
+    except OSError as error:
+        raise kind(f"cannot write the report {path}: {error.strerror}") from error

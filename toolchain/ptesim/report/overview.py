@@ -1,0 +1,74 @@
+"""The terminal's table: a row for each test, and as many figures as the width allows."""
+
+from collections.abc import Callable, Sequence
+
+from rich.cells import cell_len
+from rich.table import Table
+
+from ptesim.report import words
+from ptesim.report.layout import cell, new_table
+from ptesim.result import Result, Verdict
+
+STYLES = {
+    Verdict.PASS: "green",
+    Verdict.FAIL: "bold red",
+    Verdict.ERROR: "bold red",
+    Verdict.SKIP: "yellow",
+    Verdict.XFAIL: "yellow",
+}
+_GAP = 2
+_NAME_FOLDS_AT = 28
+
+
+# By field of the result: its heading and spelling in full, and then where room is short.
+_FIGURES: dict[str, tuple[tuple[str, Callable[..., str]], ...]] = {
+    "worst_error": (("max error", words.real), ("error", words.real)),
+    "instructions": (("instructions", words.count), ("instr.", words.brief)),
+    "npu_cycles_estimate": (("NPU cycles*", words.count), ("NPU cyc*", words.brief)),
+    "code_bytes": (("code", words.count), ("code", words.size)),
+    "model_bytes": (("weights", words.count), ("weights", words.size)),
+    "ram_bytes": (("RAM", words.count), ("RAM", words.size)),
+}
+_FIRST_TO_GO = ("error", "weights", "NPU cyc*", "code", "RAM", "instr.")
+_FOOTNOTE = "* NPU cycles are Vela's estimate, not a measurement"
+
+Columns = dict[str, list[str]]
+
+
+def overview(results: Sequence[Result], width: int) -> tuple[Table, list[str]]:
+    """The table and its footnotes. To fit, figures are rounded, and then left out."""
+    names = {
+        "model": [result.model for result in results],
+        "target": [f"{result.target} {result.precision}" for result in results],
+        "verdict": [str(result.verdict) for result in results],
+    }
+    figures = _figures(results, brief=False)
+    if _width(names | figures) > width:
+        figures = _figures(results, brief=True)
+    for heading in _FIRST_TO_GO:
+        if _width(names | figures) > width:
+            figures.pop(heading, None)
+
+    table = new_table((*names, *figures), len(names))
+    for column in table.columns[1:]:
+        column.no_wrap = True
+    for index, result in enumerate(results):
+        row = [cell(column[index]) for column in (names | figures).values()]
+        row[2].stylize(STYLES[result.verdict])
+        table.add_row(*row)
+    return table, [_FOOTNOTE] if any("*" in heading for heading in figures) else []
+
+
+def _figures(results: Sequence[Result], *, brief: bool) -> Columns:
+    columns = {}
+    for field, spellings in _FIGURES.items():
+        values = [getattr(result, field) for result in results]
+        if any(value is not None for value in values):
+            heading, spell = spellings[brief]
+            columns[heading] = list(map(spell, values))
+    return columns
+
+
+def _width(columns: Columns) -> int:
+    widths = [max(map(cell_len, [heading, *cells])) for heading, cells in columns.items()]
+    return min(widths[0], _NAME_FOLDS_AT) + sum(width + _GAP for width in widths[1:])

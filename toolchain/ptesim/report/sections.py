@@ -1,0 +1,156 @@
+"""What there is to say of one result, in a form that the terminal, JUnit and HTML all show."""
+
+import math
+from dataclasses import dataclass
+
+from ptesim.report import words
+from ptesim.result import Mismatch, Result, Spread, StageError
+
+_STAGES = {
+    "quantization": "float to quantized",
+    "lowering": "quantized to TOSA reference",
+    "device": "reference to device",
+}
+_PLACES = {"npu": "NPU", "delegate": "delegate", "cpu": "CPU"}
+
+Row = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    lines: tuple[str, ...] = ()
+    headings: Row = ()
+    rows: tuple[Row, ...] = ()
+    text_columns: int = 1
+    """How many columns hold words. The rest hold figures."""
+
+
+def mismatch(result: Result) -> Section | None:
+    found = result.mismatch
+    if found is None:
+        return None
+    lines = (
+        f"worst element {list(found.index)}: expected {found.expected}, actual {found.actual}",
+        f"error: maximum {words.real(found.max_error)}, mean {words.real(found.mean_error)}; "
+        f"{100 * found.share_wrong:.3g}% of the elements are out of tolerance",
+        _what_would_pass(found),
+    )
+    return Section(
+        f"Mismatch in case {found.case}, output {found.output}: {found.dtype} {list(found.shape)}",
+        lines,
+        ("", "minimum", "median", "mean", "maximum"),
+        (("expected", *_spread(found.expected_spread)), ("actual", *_spread(found.actual_spread))),
+    )
+
+
+def blame(result: Result) -> Section | None:
+    lines = []
+    if accuracy := top1(result):
+        lines.append(accuracy)
+    if not result.blame and not lines:
+        return None
+    headings = ("stage", "compares", "max steps", "SQNR", "cosine")
+    return Section("Accuracy by stage", tuple(lines), headings, tuple(map(_stage, result.blame)), 2)
+
+
+def placement(result: Result) -> Section | None:
+    lines = []
+    for where, place in _PLACES.items():
+        plain = [each for each in result.operators if each.where == where and not each.reason]
+        for boundary, note in ((False, ""), (True, ", at the boundary")):
+            named = [
+                _times(each.operator, each.count) for each in plain if each.boundary is boundary
+            ]
+            lines += [f"{place}{note}: {', '.join(named)}"] if named else []
+    lines += [
+        f"{_PLACES.get(each.where, each.where)}: {_times(each.operator, each.count)}: {each.reason}"
+        for each in result.operators
+        if each.reason
+    ]
+    if result.float_operators:
+        lines.append(f"stayed in float: {', '.join(result.float_operators)}")
+    if result.npu_cycles_estimate is not None:
+        lines.append(f"NPU cycles: {result.npu_cycles_estimate:,} (Vela's estimate, not measured)")
+    return Section("What ran where", tuple(lines)) if lines else None
+
+
+def memory(result: Result) -> Section | None:
+    rows = tuple(
+        (
+            region.name,
+            ", ".join(f"{part} {words.size(used)}" for part, used in region.parts.items()),
+            words.count(sum(region.parts.values())),
+            words.size(region.size),
+        )
+        for region in result.memory
+        if region.parts
+    )
+    peaks = ", ".join(f"{name} {peak:,}" for name, peak in result.pools.items())
+    lines = (f"peak bytes: {peaks}",) if peaks else ()
+    title = f"Memory, in mode {result.memory_mode}" if result.memory_mode else "Memory"
+    return Section(title, lines, ("region", "holds", "bytes", "of"), rows, 2) if rows else None
+
+
+def profile(result: Result, most: int | None = None) -> Section | None:
+    """The costliest first."""
+    if not result.profile:
+        return None
+    total = sum(step.instructions for step in result.profile) or 1
+    steps = sorted(result.profile, key=lambda step: -step.instructions)
+    costs = [(step.node, step.operator, step.instructions) for step in steps[:most]]
+    if rest := steps[len(costs) :]:
+        costs.append((f"{len(rest)} more", "", sum(step.instructions for step in rest)))
+    rows = tuple((node, op, words.count(n), words.share(n / total)) for node, op, n in costs)
+    return Section("Profile", (), ("node", "operator", "instructions", "share"), rows, 2)
+
+
+def everything(result: Result, most_steps: int | None = None) -> list[Section]:
+    found = (mismatch(result), blame(result), placement(result), memory(result))
+    return [section for section in (*found, profile(result, most_steps)) if section]
+
+
+def top1(result: Result) -> str | None:
+    measured = {"in float": result.top1_float, "on the device": result.top1_device}
+    parts = [
+        f"{words.share(value)} {side}" for side, value in measured.items() if value is not None
+    ]
+    return f"top-1: {', '.join(parts)}" if parts else None
+
+
+def way_back(result: Result) -> list[str]:
+    """What a failure ends with."""
+    log = [f"log: {words.near(result.log)}"] if result.log else []
+    return log + ([f"repeat: {result.command}"] if result.command else [])
+
+
+def _what_would_pass(found: Mismatch) -> str:
+    if found.passing_atol is None:
+        why = "a NaN or an infinity matches only itself"
+        why = why if "float" in found.dtype else f"{found.dtype} is compared exactly"
+        return f"no tolerance would pass: {why}"
+    text = f"the smallest tolerance that would pass is atol {_rounded_up(found.passing_atol)}"
+    if found.passing_steps is not None:
+        text += f", or {math.ceil(found.passing_steps)} steps"
+    return text + (", but an all-zero output would pass it too" if found.zeros_would_pass else "")
+
+
+def _rounded_up(value: float) -> str:
+    """Three digits that still pass when they are pasted."""
+    shown = words.real(value)
+    return shown if float(shown) >= value else words.real(value * 1.006)
+
+
+def _spread(spread: Spread | None) -> Row:
+    values = vars(spread).values() if spread else (None,) * 4
+    return tuple(words.real(value, 5) for value in values)
+
+
+def _stage(error: StageError) -> Row:
+    sqnr = "exact" if error.sqnr_db is None else f"{error.sqnr_db:.1f} dB"
+    compares = _STAGES.get(error.stage, "")
+    return error.stage, compares, words.real(error.max_steps, 5), sqnr, f"{error.cosine:.5f}"
+
+
+def _times(operator: str, count: int) -> str:
+    return operator if count == 1 else f"{operator} x{count}"

@@ -1,0 +1,72 @@
+"""How every report spells names and figures."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from ptesim.result import Result, Verdict
+
+ABSENT = "-"
+PROBLEMS = (Verdict.FAIL, Verdict.ERROR)
+_MOST_NAMED = 4
+
+
+def printable(text: str) -> str:
+    """Control characters as escapes, so that users' text cannot drive a terminal or break XML."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+
+
+def label(result: Result) -> str:
+    return f"{result.model} on {result.target} in {result.precision}"
+
+
+def some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(names[:_MOST_NAMED]) + more
+
+
+def count(value: int | None) -> str:
+    return ABSENT if value is None else f"{value:,}"
+
+
+def brief(value: int | None, base: int = 1000) -> str:
+    """Three or four digits with K, M or G. Sizes take the base 1024."""
+    if value is None or value < base:
+        return count(value)
+    power = next((power for power in (1, 2) if value < base ** (power + 1)), 3)
+    scaled = value / base**power
+    return f"{scaled:.{2 if scaled < 10 else 1 if scaled < 100 else 0}f}{'KMG'[power - 1]}"
+
+
+def size(value: int | None) -> str:
+    return brief(value, 1024)
+
+
+def real(value: float | None, digits: int = 3) -> str:
+    return ABSENT if value is None else f"{value:.{digits}g}"
+
+
+def share(value: float | None) -> str:
+    return ABSENT if value is None else f"{value:.1%}"
+
+
+def near(path: str) -> str:
+    """A path below the current folder, from there."""
+    inside = Path(path).is_relative_to(Path.cwd())
+    return str(Path(path).relative_to(Path.cwd())) if inside else path
+
+
+def tally(results: Iterable[Result]) -> dict[Verdict, int]:
+    counts = Counter(result.verdict for result in results)
+    return {verdict: counts[verdict] for verdict in Verdict if counts[verdict]}
+
+
+def stopped_early(result: Result) -> bool:
+    """Whether it passed a stage before the simulation, so that nothing has run."""
+    return result.verdict is Verdict.PASS and result.stage in ("export", "render", "build")
+
+
+def tools(result: Result) -> str:
+    """What really ran, which is all that the verdict speaks for."""
+    kinds = ("runtime", "builder", "compiler", "simulator", "board", "cpu")
+    return ", ".join(f"{kind} {name}" for kind in kinds if (name := getattr(result, kind)))
