@@ -30,6 +30,9 @@ def plan(edge: EdgeProgramManager) -> ExportedProgram:
     with step("to_executorch"):
         planned = edge.to_executorch(ExecutorchBackendConfig(passes=passes))
     program: ExportedProgram = planned.exported_program()
+    # Each emission drops from the graph the outputs that the signature calls mutations. The first
+    # has done so: with those listed last, a later one leaves the user's outputs alone.
+    program.graph_signature.output_specs.sort(key=lambda spec: spec.target is not None)
     return program
 
 

@@ -11,12 +11,12 @@ from torch.fx import GraphModule, Node
 
 from ptesim.errors import PtesimError
 from ptesim.export.failures import operator_name, step
-from ptesim.export.samples import Sample, Signature, is_channels_last
+from ptesim.export.samples import Signature
 
 _TRAINING_ARGUMENTS = {"train": False, "training": False, "dropout_p": 0.0}
 
 
-def inference_copy(module: Any, example: Sample) -> torch.nn.Module:
+def inference_copy(module: Any) -> torch.nn.Module:
     """A copy in evaluation mode that returns a flat tuple of tensors."""
     if isinstance(module, ExportedProgram):
         module = module.module(check_guards=False)
@@ -32,10 +32,9 @@ def inference_copy(module: Any, example: Sample) -> torch.nn.Module:
     except NotImplementedError:  # An exported graph refuses.
         for part in own.modules():
             part.training = False
-    # ExecuTorch's convolutions want their input and weights in one layout.
-    if not any(map(is_channels_last, example)):
-        for tensor in (*own.parameters(), *own.buffers()):
-            tensor.data = tensor.data.contiguous()
+    for tensor in (*own.parameters(), *own.buffers()):
+        # Channels-last weights would give a convolution's output another layout than its input.
+        tensor.requires_grad_(False).data = tensor.data.contiguous()
     own.register_forward_hook(lambda _module, _inputs, outputs: tuple(_tensors_in(outputs)))
     return own
 
@@ -60,13 +59,18 @@ def capture(
     inputs = list(graph.find_nodes(op="placeholder"))
     for index in mutated:
         with graph.inserting_after(inputs[-1]):
-            clone = graph.call_function(torch.ops.aten.clone.default, (inputs[index],))
-        inputs[index].replace_all_uses_with(clone, lambda user, new=clone: user is not new)  # type: ignore[misc]
-        clone.meta["val"] = inputs[index].meta["val"]
+            clone = graph.call_function(torch.ops.aten.clone.default)
+        inputs[index].replace_all_uses_with(clone)
+        clone.args, clone.meta["val"] = (inputs[index],), inputs[index].meta["val"]
     _refuse_randomness(flat)
-    graph.set_codegen(torch.fx.graph.CodeGen())
     shapes = tuple(_dynamic_dimensions(node, program) for node in inputs)
-    return GraphModule(flat, graph), shapes if any(shapes) else None
+    return with_flat_signature(flat), shapes if any(shapes) else None
+
+
+def with_flat_signature(module: GraphModule) -> GraphModule:
+    """An exported module, without the packing of arguments and results that surrounds it."""
+    module.graph.set_codegen(torch.fx.graph.CodeGen())
+    return GraphModule(module, module.graph)
 
 
 def _deep_copy(module: torch.nn.Module) -> torch.nn.Module:

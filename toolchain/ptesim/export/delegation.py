@@ -13,7 +13,7 @@ from executorch.exir import EdgeCompileConfig, EdgeProgramManager, to_edge_trans
 from torch.export import ExportedProgram
 from torch.fx import Node
 
-from ptesim.export.failures import operator_name, step
+from ptesim.export.failures import operator_name, step, tidy
 from ptesim.export.quantize import is_quantization
 from ptesim.result import Placement
 
@@ -63,5 +63,5 @@ def _placed(node: Node, where: str, reason: str | None) -> list[tuple[str, str, 
         return [] if delegated else [(name, "cpu", None, True)]
     if delegated:
         return [(name, where, None, False)]
-    reason = " ".join(reason.split()) if reason else "the back end does not support this operator"
+    reason = tidy(reason) if reason else "the back end does not support this operator"
     return [(name, "cpu", reason, False)]

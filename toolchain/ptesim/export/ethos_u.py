@@ -27,6 +27,7 @@ from ptesim.export.evaluate import measure, run_lowered
 from ptesim.export.failures import step
 from ptesim.export.lowered import Lowered, step_bounds
 from ptesim.export.quantize import quantize
+from ptesim.export.rewrites import POOLS_AS_2D, rewritten
 from ptesim.export.subject import prepare
 from ptesim.export.tools import run_tool
 from ptesim.job import Job
@@ -41,7 +42,7 @@ _DATA_BYTES = 16 * 1024
 def lower(model: Model, job: Job) -> Lowered:
     modes = _memory_modes(job)
     spec = _compile_spec(job, modes[0])
-    subject = prepare(model, job)
+    subject = rewritten(prepare(model, job), POOLS_AS_2D)
     quantized = quantize(subject, lambda: configured(EthosUQuantizer(spec), job.precision))
     partitioner = EthosUPartitioner(spec)
     tosa_spec = TOSABackend.filter_tosa_compile_specs(spec)

@@ -24,12 +24,12 @@ def run_module(
     module: torch.nn.Module, cases: Sequence[Sample], forward: Callable[..., Any] | None = None
 ) -> Outputs:
     """Leaves the cases and the module's state as they were."""
-    with torch.no_grad(), state_restored(module):
+    with torch.no_grad(), _state_restored(module):
         return [_copied((forward or module)(*_copied(case))) for case in cases]
 
 
 @contextlib.contextmanager
-def state_restored(module: torch.nn.Module) -> Iterator[None]:
+def _state_restored(module: torch.nn.Module) -> Iterator[None]:
     """Undo what the block does to a module's buffers, in place or by assignment."""
     saved = [
         (part, name, buffer, buffer.clone())

@@ -12,6 +12,7 @@ from ptesim.errors import PtesimError
 from ptesim.export.reads import is_installed
 
 _MARK = "ptesim: "
+_EDGE_OPERATOR = r"<EdgeOpOverload: ([^>]+)>: schema = .*? -> (?:\(.*?\)|\w+(?:\[\])?)"
 _LONGEST_CAUSE = 300
 
 
@@ -45,6 +46,11 @@ def operator_name(target: object) -> str:
     return str(next(operators, getattr(target, "__name__", target)))
 
 
+def tidy(text: str) -> str:
+    """On one line, with each edge operator by its name instead of its whole schema."""
+    return " ".join(re.sub(_EDGE_OPERATOR, r"\1", text).split())
+
+
 def _chain(error: BaseException) -> list[BaseException]:
     """The error and those that it wraps, innermost first."""
     chain = [error]
@@ -59,7 +65,7 @@ def _cause(error: BaseException) -> str:
     # A pass manager's own error says only which pass it ran.
     shown = _chain(error)[0] if "pass" in str(error).partition("\n")[0].split() else error
     lines = str(shown).strip().splitlines()
-    return ": ".join([type(shown).__name__, *lines[:1]])[:_LONGEST_CAUSE]
+    return tidy(": ".join([type(shown).__name__, *lines[:1]]))[:_LONGEST_CAUSE]
 
 
 def _place(error: BaseException) -> str:

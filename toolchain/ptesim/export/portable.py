@@ -1,17 +1,27 @@
 """Float on a CPU, with ExecuTorch's portable operators."""
 
+import torch
 from executorch.exir import EdgeCompileConfig, to_edge
 
 from ptesim.export.attach import plan
 from ptesim.export.failures import step
 from ptesim.export.lowered import Lowered, float_bounds
+from ptesim.export.rewrites import channels_last_users, with_contiguous_interior
 from ptesim.export.subject import prepare
 from ptesim.job import Job
 from ptesim.model import Model
 
+# Many portable kernels refuse a channels-last tensor, and some misread one. These do neither.
+_TAKE_CHANNELS_LAST = {
+    *("conv2d", "max_pool2d", "avg_pool2d", "relu", "hardtanh", "sigmoid", "tanh", "gelu"),
+    *("contiguous", "flatten", "dropout"),
+}
+
 
 def lower(model: Model, job: Job) -> Lowered:
     subject = prepare(model, job)
+    if not all(map(_takes_channels_last, channels_last_users(subject))):
+        subject = with_contiguous_interior(subject)
     program = subject.export(subject.graph)
     with step("lowering"):
         # The portable kernels reach beyond the core operators that the check allows.
@@ -23,3 +33,9 @@ def lower(model: Model, job: Job) -> Lowered:
         expected=subject.outputs,
         bounds=float_bounds(subject.outputs),
     )
+
+
+def _takes_channels_last(node: torch.fx.Node) -> bool:
+    name, _, overload = getattr(node.target, "__name__", "").partition(".")
+    # Padding by name may become a call of pad.
+    return name.rstrip("_") in _TAKE_CHANNELS_LAST and overload != "padding"

@@ -11,8 +11,9 @@ from torch.fx import GraphModule, Node
 from torchao.quantization.pt2e.quantize_pt2e import convert_pt2e, prepare_pt2e
 
 from ptesim.errors import PtesimError
-from ptesim.export.evaluate import Outputs, measure, run_module, state_restored
+from ptesim.export.evaluate import Outputs, measure, run_module
 from ptesim.export.failures import operator_name, step
+from ptesim.export.state import with_state, without_state
 from ptesim.export.subject import Subject
 from ptesim.result import StageError
 
@@ -65,13 +66,14 @@ def _convert(subject: Subject, quantizer: Any) -> GraphModule:
     for sample in samples:
         if not all(tensor.isfinite().all() for tensor in sample):
             raise PtesimError(f"cannot calibrate on inputs with NaN or infinity: {_ADVICE}")
-    graph = copy.deepcopy(subject.graph)
-    with state_restored(graph), torch.no_grad():
-        prepared = prepare_pt2e(graph, quantizer)
+    graph, initial = without_state(subject)
+    prepared = prepare_pt2e(graph, quantizer)
+    state = list(initial.values())
+    with torch.no_grad():
         for sample in samples:
-            prepared(*(tensor.clone() for tensor in sample))
-    converted: GraphModule = convert_pt2e(prepared)
-    return converted
+            results = prepared(*(tensor.clone() for tensor in (*sample, *state)))
+            state = results[len(results) - len(state) :]
+    return with_state(convert_pt2e(prepared), initial)
 
 
 def _calibration_warnings(subject: Subject) -> list[str]:

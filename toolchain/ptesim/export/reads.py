@@ -15,6 +15,7 @@ from typing import Any
 
 from ptesim.files import digest, file_digest
 
+_LISTINGS = ("os.listdir", "os.scandir")
 _INSTALLED = (
     *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib")),
     *site.getsitepackages(),
@@ -62,10 +63,8 @@ def recording() -> Iterator[list[Read]]:
     def audit(event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open" and arguments[2] & os.O_ACCMODE == os.O_WRONLY:
             written.add(_as_path(arguments[0]) or Path())
-        elif event == "open":
-            note(arguments[0])
         # Every import lists the folders on the module path, whatever else is kept in them.
-        elif event in ("os.listdir", "os.scandir") and arguments[0] not in sys.path:
+        elif event == "open" or (event in _LISTINGS and arguments[0] not in sys.path):
             note(arguments[0])
 
     def note_unless_folder(name: object) -> None:

@@ -24,10 +24,12 @@ class Signature:
     keywords: dict[str, Any]
 
     @classmethod
-    def of(cls, inputs: Any, keywords: Mapping[str, Any], *, keep_layout: bool) -> "Signature":
+    def of(cls, inputs: Any, keywords: Mapping[str, Any]) -> "Signature":
         call = _as_call(inputs, keywords)
         call = pytree.tree_map_only(np.ndarray, _from_numpy, call)
-        call = pytree.tree_map_only(torch.Tensor, lambda t: _dense(t, keep_layout), call)
+        call = pytree.tree_map_only(
+            torch.Tensor, lambda t: _laid_out_like(t.detach().cpu(), t), call
+        )
         leaves, structure = pytree.tree_flatten(call)
         for leaf in leaves:
             if not isinstance(leaf, torch.Tensor | bool | int | float | str | None):
@@ -148,12 +150,6 @@ def _split(tensor: torch.Tensor, shape: torch.Size, what: str, any_size: bool) -
     if found and shape and found[1:] == shape[1:] and found[0] % shape[0] == 0:
         return tensor.split(shape[0]) if found[0] else ()
     raise PtesimError(f"{what} has the shape {list(found)}, and the model takes {list(shape)}")
-
-
-def _dense(tensor: torch.Tensor, keep_layout: bool) -> torch.Tensor:
-    last = keep_layout and is_channels_last(tensor)
-    layout = torch.channels_last if last else torch.contiguous_format
-    return tensor.detach().cpu().clone(memory_format=layout)
 
 
 def _laid_out_like(tensor: torch.Tensor, like: torch.Tensor) -> torch.Tensor:

@@ -54,11 +54,11 @@ class Subject:
             )
 
 
-def prepare(model: Model, job: Job, *, dynamic: bool = False, keep_layout: bool = True) -> Subject:
-    """Without `dynamic`, shapes are the example's. Without `keep_layout`, all is contiguous."""
-    signature = _signature(model, keep_layout)
+def prepare(model: Model, job: Job, *, dynamic: bool = False) -> Subject:
+    """Without `dynamic`, shapes are the example's."""
+    signature = _signature(model)
     example = signature.example
-    module = inference_copy(model.module, example)
+    module = inference_copy(model.module)
     any_size = model.dynamic_shapes is not None
     mutated: set[int] = set()
 
@@ -115,13 +115,13 @@ def prepare(model: Model, job: Job, *, dynamic: bool = False, keep_layout: bool 
     )
 
 
-def _signature(model: Model, keep_layout: bool) -> Signature:
+def _signature(model: Model) -> Signature:
     inputs, keywords = model.inputs, model.kwargs or {}
     if inputs is None and isinstance(model.module, ExportedProgram):
         if model.module.example_inputs is None:
             raise PtesimError("the exported program holds no example inputs")
         inputs, keywords = model.module.example_inputs
-    return Signature.of(() if inputs is None else inputs, keywords, keep_layout=keep_layout)
+    return Signature.of(() if inputs is None else inputs, keywords)
 
 
 def _same_shapes(sample: Sample, example: Sample) -> bool:
