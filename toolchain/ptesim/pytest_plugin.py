@@ -101,6 +101,7 @@ def ptesim_check(request: pytest.FixtureRequest) -> Callable[..., "Result"]:
     It also takes `delegated` and `on_cpu`: operators that must run there, and nowhere else.
     """
     from ptesim.api import run
+    from ptesim.report.plain import as_text
     from ptesim.result import Verdict
     from ptesim.workspace import DEFAULT_OUT
 
@@ -121,17 +122,17 @@ def ptesim_check(request: pytest.FixtureRequest) -> Callable[..., "Result"]:
             if request.config.getini(_REQUIRE_TOOLS):
                 raise
             pytest.skip(str(error))
-        for warning in result.warnings:
-            warnings.warn(warning, stacklevel=2)
         if result.verdict is Verdict.SKIP:
             pytest.skip(result.message)
         if result.verdict is Verdict.XFAIL:
             pytest.xfail(result.message)
         if result.verdict is not Verdict.PASS:
-            raise VerdictError(_explain(result))
+            raise VerdictError(f"{result.verdict}: {as_text(result)}")
         misplaced = [*_misplaced(result, delegated, False), *_misplaced(result, on_cpu, True)]
         if misplaced:
             raise VerdictError("; ".join(misplaced))
+        for warning in result.warnings:
+            warnings.warn(warning, stacklevel=2)
         return result
 
     return check
@@ -148,7 +149,3 @@ def _misplaced(result: "Result", names: Iterable[str], on_cpu: bool) -> Iterator
             if (each.where == "cpu") != on_cpu:
                 why = f" ({each.reason})" if each.reason else ""
                 yield f"{each.operator} {'was delegated' if on_cpu else 'ran on the CPU'}{why}"
-
-
-def _explain(result: "Result") -> str:
-    return f"{result.verdict}: {result.message}"

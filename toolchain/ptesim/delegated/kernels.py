@@ -39,8 +39,12 @@ _ARITHMETIC = ("add", "sub", "mul", "floordiv", "truediv", "mod", "neg")
 _COMPARISONS = ("eq", "gt", "lt", "ge", "le")
 _ON_SIZES: dict[str, Callable[..., Any]] = {
     **{name: getattr(operator, name) for name in _ARITHMETIC + _COMPARISONS},
-    "ceil": math.ceil, "trunc": math.trunc, "round": round, "sym_float": float,
-    "sym_max": max, "sym_min": min,
+    "ceil": math.ceil,
+    "trunc": math.trunc,
+    "round": round,
+    "sym_float": float,
+    "sym_max": max,
+    "sym_min": min,
 }
 # Each takes all the arguments of the instruction, the last of which is the place for its result.
 _IN_NUMPY: dict[str, Callable[..., Any]] = {

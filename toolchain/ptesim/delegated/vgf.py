@@ -48,7 +48,7 @@ def run_vgf(
             for n, array in enumerate(inputs)
         ]
         for tensor, array in zip(read, inputs, strict=True):
-            np.save(folder / tensor["src"], np.ascontiguousarray(array))
+            np.save(folder / tensor["src"], array.copy(order="C"))
         write = [
             _tensor(f"output_{case}_{n}", stored_shape(t), t.dtype.name, "writeonly", "dst")
             for n, t in enumerate(outputs)
@@ -80,7 +80,7 @@ def _tensor(uid: str, shape: Sequence[int], dtype: str, access: str, file: str) 
         raise PtesimError(f"a VGF delegate cannot take or give {dtype}")
     return {
         "uid": uid,
-        "dims": list(shape) or [1],
+        "dims": list(shape),
         "format": f"VK_FORMAT_{_FORMATS[dtype]}",
         "shader_access": access,
         file: f"{uid}.npy",

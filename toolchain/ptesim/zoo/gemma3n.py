@@ -55,45 +55,45 @@ _SPECTROGRAM = (1, 4 * _TOKENS, _WIDTH)
 
 
 class _Call(nn.Module):
-    """A layer with the code that calls it, and the constants that this code takes by keyword."""
+    """A layer with the code that calls it."""
 
-    def __init__(self, layer: nn.Module, call: Callable[..., Any], **constants: Tensor) -> None:
+    def __init__(self, layer: nn.Module, call: Callable[..., Any]) -> None:
         super().__init__()
-        # Not buffers: the quantizer takes any that feeds an in-place operator for mutable state.
-        self.layer, self.call, self.constants = layer, call, constants
+        self.layer, self.call = layer, call
 
     def forward(self, *inputs: Tensor) -> Any:
-        return self.call(self.layer, *inputs, **self.constants)
+        return self.call(self.layer, *inputs)
 
 
-def _model(layer: nn.Module, *shapes: tuple[int, ...], padded: bool = False) -> Model:
-    """With `padded`, a last input marks the final quarter of the frames as padding."""
+def _model(layer: nn.Module, *inputs: tuple[int, ...] | Tensor) -> Model:
+    """An input is a shape to fill at random, or a tensor that every sample shares."""
     # transformers starts some scales at 0 or 1, where a wrong or missing product would not show.
     for parameter in layer.parameters():
         if parameter.ndim == 1:
             nn.init.uniform_(parameter, 0.5, 1.0)
         else:
             nn.init.normal_(parameter, std=parameter[0].numel() ** -0.5)
-    frames = shapes[0][1]
-    masks = [torch.arange(frames)[None] >= frames * 3 // 4] if padded else []
     first, second, *calibration = (
-        (*(torch.rand(shape) * 2 - 1 for shape in shapes), *masks)
+        tuple(each if isinstance(each, Tensor) else torch.rand(each) * 2 - 1 for each in inputs)
         for _ in range(2 + _CALIBRATION_SAMPLES)
     )
     return Model(layer.eval(), first, cases=[second], calibration=calibration)
 
 
-def _attending(layer: nn.Module, call: Callable[..., Any]) -> nn.Module:
-    """Wrap a text layer whose `call` takes the keywords that causal attention needs."""
+def _padding(frames: int) -> Tensor:
+    """Marks the last quarter of the frames."""
+    return torch.arange(frames)[None] >= frames * 3 // 4
 
-    def with_keywords(layer: Any, *inputs: Tensor, cos: Tensor, sin: Tensor, mask: Tensor) -> Any:
-        keywords = {"position_embeddings": (cos, sin), "attention_mask": mask}
-        return call(layer, *inputs, shared_kv_states={}, **keywords)
 
+def _positions() -> tuple[Tensor, ...]:
+    """The rotary cosines and sines, and a causal mask."""
     rotary = _layers.Gemma3nRotaryEmbedding(_TEXT)
     cos, sin = rotary(torch.zeros(()), torch.arange(_TOKENS)[None], _TEXT.layer_types[0])
-    mask = torch.full((1, 1, _TOKENS, _TOKENS), _MASKED).triu(1)
-    return _Call(layer, with_keywords, cos=cos, sin=sin, mask=mask)
+    return cos, sin, torch.full((1, 1, _TOKENS, _TOKENS), _MASKED).triu(1)
+
+
+def _keywords(cos: Tensor, sin: Tensor, mask: Tensor) -> dict[str, Any]:
+    return {"position_embeddings": (cos, sin), "attention_mask": mask, "shared_kv_states": {}}
 
 
 @seeded
@@ -121,24 +121,24 @@ def gemma3n_altup() -> Model:
 
 @seeded
 def gemma3n_attention() -> Model:
-    def call(attention: Any, x: Tensor, **keywords: Any) -> Any:
-        return attention(x, **keywords)[0]
+    def call(attention: Any, x: Tensor, *positions: Tensor) -> Any:
+        return attention(x, **_keywords(*positions))[0]
 
-    return _model(_attending(_layers.Gemma3nTextAttention(_TEXT, 0), call), _SEQUENCE)
+    return _model(_Call(_layers.Gemma3nTextAttention(_TEXT, 0), call), _SEQUENCE, *_positions())
 
 
 @seeded
 def gemma3n_decoder_layer() -> Model:
-    def call(decoder: Any, streams: Tensor, per_layer: Tensor, **keywords: Any) -> Any:
-        return decoder(streams, per_layer_input=per_layer, **keywords)
+    def call(decoder: Any, streams: Tensor, per_layer: Tensor, *positions: Tensor) -> Any:
+        return decoder(streams, per_layer_input=per_layer, **_keywords(*positions))
 
-    layer = _attending(_layers.Gemma3nTextDecoderLayer(_TEXT, 0), call)
-    return _model(layer, _STACKED, (1, _TOKENS, _PER_LAYER_WIDTH))
+    layer = _Call(_layers.Gemma3nTextDecoderLayer(_TEXT, 0), call)
+    return _model(layer, _STACKED, (1, _TOKENS, _PER_LAYER_WIDTH), *_positions())
 
 
 @seeded
 def gemma3n_audio_attention() -> Model:
-    return _model(_layers.Gemma3nAudioAttention(_AUDIO), _SEQUENCE, padded=True)
+    return _model(_layers.Gemma3nAudioAttention(_AUDIO), _SEQUENCE, _padding(_TOKENS))
 
 
 @seeded
@@ -159,7 +159,7 @@ def gemma3n_audio_conv_projection() -> Model:
 
 @seeded
 def gemma3n_conformer_attention() -> Model:
-    return _model(_layers.Gemma3nAudioConformerAttention(_AUDIO), _SEQUENCE, padded=True)
+    return _model(_layers.Gemma3nAudioConformerAttention(_AUDIO), _SEQUENCE, _padding(_TOKENS))
 
 
 @seeded
@@ -174,7 +174,7 @@ def gemma3n_conformer_light_conv1d() -> Model:
 
 @seeded
 def gemma3n_conformer_block() -> Model:
-    return _model(_layers.Gemma3nAudioConformerBlock(_AUDIO), _SEQUENCE, padded=True)
+    return _model(_layers.Gemma3nAudioConformerBlock(_AUDIO), _SEQUENCE, _padding(_TOKENS))
 
 
 @seeded
@@ -182,4 +182,6 @@ def gemma3n_audio_encoder() -> Model:
     def call(encoder: Any, spectrogram: Tensor, mask: Tensor) -> Any:
         return encoder(spectrogram, mask).last_hidden_state
 
-    return _model(_Call(_layers.Gemma3nAudioEncoder(_AUDIO), call), _SPECTROGRAM, padded=True)
+    return _model(
+        _Call(_layers.Gemma3nAudioEncoder(_AUDIO), call), _SPECTROGRAM, _padding(_SPECTROGRAM[1])
+    )
