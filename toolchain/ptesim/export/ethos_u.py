@@ -7,6 +7,7 @@ them, again for each memory mode that is tried.
 import codecs
 from collections.abc import Sequence
 from importlib import resources
+from pathlib import Path
 from typing import Any
 
 from executorch.backends.arm.ethosu import EthosUCompileSpec, EthosUPartitioner
@@ -92,7 +93,10 @@ def _memory_modes(job: Job) -> list[str]:
     assert job.target.npu
     config, name = _own_config(job), str(job.vela_config or "Vela's own configuration")
     if config is None:
-        config = resources.files("ethosu").joinpath("config_files/Arm/vela.ini").read_bytes()
+        # `ethosu` is a namespace, which any folder of that name on the path joins.
+        config = Path(
+            str(resources.files("ethosu.vela")), "../config_files/Arm/vela.ini"
+        ).read_bytes()
     vela.require_section(config, "System_Config", _system_config(job), name)
     wanted = [job.memory_mode] if job.memory_mode else job.target.npu.memory_modes
     modes = [mode for mode in wanted if mode in vela.sections(config, "Memory_Mode", name)]
