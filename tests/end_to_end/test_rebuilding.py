@@ -57,6 +57,22 @@ def test_the_builder_takes_its_defines_from_the_rendered_yaml(tmp_path):
     assert run_to(Stage.BUILD, committed("isnan"), tmp_path).verdict == "pass"
 
 
+def test_an_edit_survives_a_render_and_is_set_aside_when_its_file_must_change(tmp_path):
+    sabotage(committed("gelu"), "// mine", tmp_path)
+    (main,) = tmp_path.glob("*/project/main.cpp")
+    (main.parent / "link.ld").unlink()
+    run_to(Stage.RENDER, committed("gelu"), tmp_path)
+    assert "// mine" in main.read_text()
+    assert (main.parent / "link.ld").exists()
+
+    result = run_to(
+        Stage.RENDER, committed("gelu"), tmp_path, tolerance=ptesim.Tolerance(atol=0.01)
+    )
+    assert "// mine" not in main.read_text()
+    assert "// mine" in main.with_name("main.cpp.edited").read_text()
+    assert "main.cpp.edited" in result.warnings[0]
+
+
 def test_two_runs_can_share_a_cold_cache_and_an_output_folder(tmp_path):
     command = [PTESIM, "run", committed("isnan"), committed("isinf"), "--out", tmp_path]
     cold = os.environ | {"PTESIM_CACHE": str(tmp_path / "cache")}

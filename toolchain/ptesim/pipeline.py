@@ -16,6 +16,7 @@ from ptesim.judge import facts
 from ptesim.judge.facts import Facts
 from ptesim.judge.limits import apply_limits
 from ptesim.judge.log import Expectation, judge_log
+from ptesim.project.folder import write_folder
 from ptesim.project.memory import refuse_over_budget
 from ptesim.project.stage import render
 from ptesim.pte.embedded_test import EmbeddedTest, read_test
@@ -146,16 +147,20 @@ class Pipeline:
         outcome = judge_log(run, expectation, functools.partial(locate, image))
         yield facts.of_run(run, outcome, built, rendered)
         if actual := facts.saved_outputs(folder / "run" / "outputs.bin", test, outcome):
-            yield facts.of_outputs(program, test, job, actual)
+            found = facts.of_outputs(program, test, job, actual)
+            if job.trace and found["mismatch"]:
+                from ptesim.trace.stage import first_divergence
+
+                found["message"] += f"; {first_divergence(program, job, folder / 'run')}"
+            yield found
 
     def _standalone(self, job: Job, program: Program, folder: Path) -> Iterator[Facts]:
         from ptesim.aot.standalone import render_standalone
-        from ptesim.project.stage import write_files
 
         yield {"stage": "render", "runtime": "aot"}
         files = render_standalone(program, job, job.source.name)
-        write_files(files, folder / "library", folder / "library.files")
-        yield {"artifact": str(folder / "library")}
+        written = write_folder(folder / "library", files, undo_edits=self.render_again)
+        yield {"artifact": str(folder / "library"), "warnings": written.warnings}
 
     def _explain(self, error: Exception) -> tuple[str, str | None]:
         """A message for the user, and the log that says more."""

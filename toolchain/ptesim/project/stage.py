@@ -5,15 +5,14 @@ from pathlib import Path
 
 from ptesim.assets import FIRMWARE, PACKAGE, TEMPLATES
 from ptesim.build.compilers import cpu_for
-from ptesim.files import digest, file_digest, source_digest, write_if_changed
+from ptesim.files import digest, file_digest, source_digest
 from ptesim.job import Budget, Data, Job, Source
+from ptesim.project.folder import write_folder
 from ptesim.pte.bindings import executorch_folder
 from ptesim.pte.embedded_test import EmbeddedTest
 from ptesim.pte.origin import Origin
 from ptesim.pte.program import Program
 from ptesim.stamps import read_stamp, write_stamp
-
-_FILE_LIST = "render.files"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +33,6 @@ class Rendered:
 def render(
     program: Program, test: EmbeddedTest, origin: Origin, job: Job, folder: Path, *, force: bool
 ) -> Rendered:
-    """A file that the user edited stays as it is, until something that it is made from changes."""
     project, stamp, key = folder / "project", folder / "render.json", _key(program, job)
     rendered = None if force else read_stamp(stamp, key, Rendered)
     if rendered and all((project / name).is_file() for name in rendered.files):
@@ -44,7 +42,7 @@ def render(
 
     made = render_project(program, test, origin, job)
     stamp.unlink(missing_ok=True)
-    changed = write_files(made.files, project, folder / _FILE_LIST)
+    written = write_folder(project, made.files, undo_edits=force)
     regions = made.layout.regions if made.layout else {}
     rendered = Rendered(
         files={name: digest(content) for name, content in made.files.items()},
@@ -56,18 +54,9 @@ def render(
         warnings=made.runtime.warnings,
     )
     write_stamp(stamp, key, rendered)
-    return replace(rendered, changed=changed)
-
-
-def write_files(files: dict[str, bytes], folder: Path, listing: Path) -> tuple[str, ...]:
-    """Write the files, remove those that only the last `listing` had, and say which changed."""
-    before = listing.read_text().splitlines() if listing.exists() else []
-    gone = [name for name in before if name not in files]
-    for name in gone:
-        (folder / name).unlink(missing_ok=True)
-    write_if_changed(listing, "\n".join(files).encode())
-    written = [name for name, content in files.items() if write_if_changed(folder / name, content)]
-    return (*written, *gone)
+    return replace(
+        rendered, changed=written.changed, warnings=(*rendered.warnings, *written.warnings)
+    )
 
 
 def _key(program: Program, job: Job) -> str:
