@@ -1,6 +1,7 @@
 """The errors that reach a user as one message, without a traceback."""
 
 import difflib
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -24,6 +25,8 @@ class MissingToolError(UsageError):
 def unknown(what: str, name: str, valid: Iterable[str]) -> str:
     """Word a message about a name that is not one of `valid`, offering the nearest that is."""
     choices = list(valid)
-    nearest = difflib.get_close_matches(name, choices, n=1, cutoff=0.5)
+    folded = {choice.casefold(): choice for choice in choices}
+    typed = unicodedata.normalize("NFKC", name).casefold()
+    nearest = [folded[each] for each in difflib.get_close_matches(typed, folded, n=1, cutoff=0.5)]
     hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(choices)}"
     return f"unknown {what} {name!r}: {hint}"

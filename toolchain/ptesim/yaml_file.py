@@ -12,6 +12,10 @@ from ptesim.yaml_nodes import NodeError, all_nodes, value_of
 
 MAX_BYTES = 4 * 2**20
 MAX_NODES = 200_000
+_INVISIBLE = {
+    "\t": "the file has tabs, and YAML indents with spaces",
+    "\xa0": "the file has no-break spaces, which YAML does not take for spaces",
+}
 
 Record = TypeVar("Record")
 
@@ -21,8 +25,7 @@ def read_yaml(path: Path, record: type[Record]) -> Record:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise UsageError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes")
-        with path.open("rb") as file:
-            root = yaml.compose(file, yaml.SafeLoader)
+        root = yaml.compose(path.read_bytes(), yaml.SafeLoader)
         if root is None:
             raise UsageError(f"{path} is empty")
         # A few nested aliases can stand for billions of values.
@@ -33,5 +36,19 @@ def read_yaml(path: Path, record: type[Record]) -> Record:
         raise UsageError(f"cannot read {path}: {error.strerror}") from error
     except (NodeError, msgspec.ValidationError) as error:
         raise UsageError(f"{path}: {error}") from error
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
-        raise UsageError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
+    except yaml.reader.ReaderError as error:
+        problem = f"{error.reason} at position {error.position}"
+        raise UsageError(f"{path} is not text in UTF-8: {problem}") from error
+    except yaml.MarkedYAMLError as error:
+        raise UsageError(f"{path} is not valid YAML: {_explain(error)}") from error
+    except (RecursionError, ValueError, OverflowError) as error:
+        raise UsageError(f"{path} is not valid YAML: {error}") from error
+
+
+def _explain(error: yaml.MarkedYAMLError) -> str:
+    """PyYAML's own text, on one line. What an editor does not show is named."""
+    problem = ", ".join(filter(None, (error.context, error.problem)))
+    if not (mark := error.problem_mark):
+        return problem
+    hints = [hint for character, hint in _INVISIBLE.items() if character in (mark.buffer or "")]
+    return "; ".join([f"line {mark.line + 1}, column {mark.column + 1}: {problem}", *hints])

@@ -1,5 +1,6 @@
 """The `ptesim` command."""
 
+import io
 import signal
 import sys
 from pathlib import Path
@@ -13,7 +14,7 @@ from ptesim.cli.doctor import doctor
 from ptesim.cli.stages import stage_command
 from ptesim.errors import PtesimError, UsageError
 from ptesim.pipeline import Stage
-from ptesim.report.words import printable
+from ptesim.text import printable
 from ptesim.workspace import DEFAULT_OUT, Workspace
 
 _STAGE_COMMANDS = {
@@ -50,6 +51,9 @@ def clean(out: Annotated[Path, typer.Option(help="The output folder.")] = DEFAUL
 def run_app(application: typer.Typer) -> None:
     """Every error that a user can cause ends as one message and an exit status."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A name that the locale cannot spell must not end a report.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         application()
     except PtesimError as error:

@@ -12,7 +12,7 @@ from ptesim.pte.program import Program
 from ptesim.report.json_report import merged
 from ptesim.report.layout import print_section
 from ptesim.report.reports import Reports
-from ptesim.report.words import printable
+from ptesim.text import printable
 
 
 def init(

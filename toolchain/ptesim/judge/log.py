@@ -32,7 +32,7 @@ class Outcome:
     """Of the costliest case."""
     pools: dict[str, int] = field(default_factory=dict)
     steps: dict[int, int] = field(default_factory=dict)
-    """Instructions by step, averaged over its records."""
+    """Instructions by step, averaged over the cases."""
     saved_dim_orders: tuple[int, ...] | None = None
     """One hexadecimal digit a dimension, for each case and output, if all were saved to a file."""
 
@@ -99,10 +99,9 @@ def _from_numbers(run: Run, records: dict[str, list[Fields]]) -> Outcome:
 
     errors = [_real(output["max_error"]) for output in outputs if "max_error" in output]
     pools = {pool["name"]: _count(pool["peak"]) for pool in records["pool"]}
-    totals, counts = Counter[int](), Counter[int]()
+    totals = Counter[int]()
     for step in records["step"]:
         totals[int(step["index"])] += _count(step["instructions"])
-        counts[int(step["index"])] += 1
     instructions = max(_count(case["instructions"]) for case in records["case"])
     all_saved = all(output.get("saved") == "1" for output in outputs)
     return Outcome(
@@ -111,7 +110,7 @@ def _from_numbers(run: Run, records: dict[str, list[Fields]]) -> Outcome:
         worst_error=max(errors) if errors and all(map(math.isfinite, errors)) else None,
         instructions=instructions if run.counts_instructions else None,
         pools=pools | ({"stack": stack} if (stack := _count(end["stack"])) else {}),
-        steps={index: total // counts[index] for index, total in totals.items()},
+        steps={index: total // len(records["case"]) for index, total in totals.items()},
         saved_dim_orders=(
             tuple(int(output["dim_order"], 16) for output in outputs) if all_saved else None
         ),

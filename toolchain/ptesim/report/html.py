@@ -8,6 +8,7 @@ from ptesim.report import sections, words
 from ptesim.report.sections import Section
 from ptesim.result import Mismatch, Result
 from ptesim.templating import render_template
+from ptesim.text import printable
 
 _FEW_TESTS = 3
 
@@ -37,7 +38,7 @@ def to_html(results: Sequence[Result], changes: Section | None = None) -> bytes:
         notes=list(dict.fromkeys(note for result in results for note in result.notes)),
         changes=changes,
         words=words,
-        text=words.printable,
+        text=printable,
         sections=sections,
         plot=_plot,
         by_operator=_by_operator,

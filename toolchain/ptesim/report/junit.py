@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from ptesim.report import words
 from ptesim.report.plain import as_text
 from ptesim.result import Result, Verdict
+from ptesim.text import printable
 
 _TAGS = {
     Verdict.FAIL: "failure",
@@ -56,4 +57,4 @@ def _add_case(suite: Element, result: Result) -> None:
 
 
 def _child(parent: Element, tag: str, **attributes: str) -> Element:
-    return SubElement(parent, tag, {key: words.printable(text) for key, text in attributes.items()})
+    return SubElement(parent, tag, {key: printable(text) for key, text in attributes.items()})

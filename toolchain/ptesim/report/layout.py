@@ -9,7 +9,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from ptesim.report.sections import Row, Section
-from ptesim.report.words import printable
+from ptesim.text import printable
 
 INDENT = "  "
 

@@ -7,6 +7,7 @@ from rich.console import Console
 from ptesim.report import sections, words
 from ptesim.report.layout import print_section
 from ptesim.result import Result
+from ptesim.text import printable
 
 _WIDTH = 120
 
@@ -24,4 +25,4 @@ def as_text(result: Result) -> str:
         *(f"note: {note}" for note in result.notes),
         *(sections.way_back(result) if result.verdict in words.PROBLEMS else ()),
     ]
-    return words.printable("\n".join(line.rstrip() for line in lines if line))
+    return printable("\n".join(line.rstrip() for line in lines if line))

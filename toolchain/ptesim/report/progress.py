@@ -8,8 +8,8 @@ from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TaskID, TextColumn, TimeElapsedColumn
 
 from ptesim.job import Job
-from ptesim.report.words import printable
 from ptesim.result import Result
+from ptesim.text import printable
 
 
 class ProgressDisplay:

@@ -98,15 +98,17 @@ def profile(result: Result, most: int | None = None) -> Section | None:
         return None
     total = sum(step.instructions for step in result.profile) or 1
     steps = sorted(result.profile, key=lambda step: -step.instructions)
-    costs = [(step.node, step.operator, step.instructions) for step in steps[:most]]
+    costs = [(f"{step.operator} at {step.node}", step.instructions) for step in steps[:most]]
     if rest := steps[len(costs) :]:
-        costs.append((f"{len(rest)} more", "", sum(step.instructions for step in rest)))
-    rows = tuple((node, op, words.count(n), words.share(n / total)) for node, op, n in costs)
-    return Section("Profile", (), ("node", "operator", "instructions", "share"), rows, 2)
+        costs.append((f"{len(rest)} more", sum(step.instructions for step in rest)))
+    rows = tuple((what, words.count(cost), words.share(cost / total)) for what, cost in costs)
+    return Section("Profile", (), ("operator and node", "instructions", "share"), rows)
 
 
 def everything(result: Result, most_steps: int | None = None) -> list[Section]:
-    found = (mismatch(result), blame(result), placement(result), memory(result))
+    """Memory has no bearing on a mismatch, and would only push it off the screen."""
+    regions = None if result.mismatch else memory(result)
+    found = (mismatch(result), blame(result), placement(result), regions)
     return [section for section in (*found, profile(result, most_steps)) if section]
 
 

@@ -11,6 +11,7 @@ from ptesim.report.layout import INDENT, print_lines, print_section, print_table
 from ptesim.report.overview import STYLES, overview
 from ptesim.report.sections import Section
 from ptesim.result import Result, Verdict
+from ptesim.text import printable
 
 _FEW_TESTS = 3
 _MOST_STEPS = 20
@@ -46,7 +47,7 @@ def print_results(
         each.artifact for each in others if words.stopped_early(each) and each.artifact
     ]:
         console.out()
-        console.out(*(words.printable(words.near(path)) for path in products), sep="\n")
+        console.out(*(printable(words.near(path)) for path in products), sep="\n")
     if changes:
         console.out()
         print_section(console, changes)
@@ -73,7 +74,7 @@ def _print_details(
     for section in shown:
         print_section(console, section, 1)
     for line in sections.way_back(result) if failed else ():
-        console.out(INDENT + words.printable(line))
+        console.out(INDENT + printable(line))
 
 
 def _print_paragraph(console: Console, lines: Sequence[str], style: str = "") -> None:

@@ -11,11 +11,6 @@ PROBLEMS = (Verdict.FAIL, Verdict.ERROR)
 _MOST_NAMED = 4
 
 
-def printable(text: str) -> str:
-    """Control characters as escapes, so that users' text cannot drive a terminal or break XML."""
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
-
-
 def label(result: Result) -> str:
     return f"{result.model} on {result.target} in {result.precision}"
 

@@ -20,7 +20,7 @@ from ptesim.targets import PRECISIONS, TARGETS, Target, parse_target
 from ptesim.tolerance import Tolerance
 
 _DATA = tuple(field.name for field in fields(Data))
-_FILES = (*_DATA, "board", "vela_config")
+_FILES = (*_DATA, "board", "vela_config", "packs")
 _REASONS = ("xfail", "skip")
 _STACK_SETS = ("runtime", "builder", "simulator")
 _MULTIPLES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9}
@@ -117,6 +117,8 @@ def _layer(settings: Settings, base: Path, own_modes: bool) -> Layer:
 def _checked(key: str, value: Any, base: Path, own_modes: bool) -> Any:
     if key in _FILES:
         return existing(base, value)
+    if key.endswith("_pool"):
+        return parse_size(value)
     if key in _REASONS:
         if value is True or (value is not False and not value.strip()):
             raise UsageError(f"give the reason, as in `{key}: the layer does not lower yet`")

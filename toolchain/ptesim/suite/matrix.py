@@ -11,6 +11,7 @@ from ptesim.sources import argument_for, parse_source
 from ptesim.suite.layers import Layer, at, configured, layers_of
 from ptesim.suite.schema import Entry, Scope, Suite, read_suite
 from ptesim.targets import PRECISIONS, Target, parse_target
+from ptesim.text import is_one_line
 
 MAX_NAME_LENGTH = 200
 
@@ -81,8 +82,8 @@ def _sources(entry: Entry, base: Path) -> Iterator[tuple[str, Source]]:
     if entry.name is not None:
         if listed is not None:
             raise UsageError("name: a folder's files have names of their own")
-        if not 0 < len(entry.name) <= MAX_NAME_LENGTH or not entry.name.isprintable():
-            raise UsageError(f"name: a name is 1 to {MAX_NAME_LENGTH} printable characters")
+        if len(entry.name) > MAX_NAME_LENGTH or not is_one_line(entry.name):
+            raise UsageError(f"name: a name is one line of 1 to {MAX_NAME_LENGTH} characters")
     for source in [parse_source(entry.model, base)] if listed is None else listed:
         yield entry.name or jobs_for(source, (), None)[0].source.name, source
 

@@ -45,6 +45,11 @@ class Settings(_Keys):
     builder: str | None = None
     compiler: str | None = None
     simulator: str | None = None
+    packs: str | None = None
+    tensor_extension: bool | None = None
+    planned_pool: str | None = None
+    method_pool: str | None = None
+    temp_pool: str | None = None
     memory_mode: str | None = None
     board: str | None = None
     vela_config: str | None = None
