@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from importlib import metadata
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,14 @@ def passed(request, tmp_path_factory):
     result = ptesim.run(on_images(convolution()), request.param, out=out)
     assert (result.verdict, result.warnings) == ("pass", ())
     return result
+
+
+def test_the_result_says_what_ran(passed):
+    simulator, tool = {
+        "tosa": ("tosa-reference-model", "tosa-tools"),
+        "vgf": ("lavapipe", "ai-ml-sdk-scenario-runner"),
+    }[passed.target]
+    assert (passed.simulator, passed.versions[tool]) == (simulator, metadata.version(tool))
 
 
 def test_a_stored_file_runs_on_its_own_target_without_torch(passed, tmp_path):

@@ -103,9 +103,9 @@ class Pipeline:
             if job.target.has_firmware:
                 yield from self._firmware_stages(job, program, test, origin, folder)
             elif self.last is Stage.SIMULATE:
-                from ptesim.delegated.stage import execute
+                from ptesim.delegated.stage import describe, execute
 
-                yield {"stage": "simulate"}
+                yield {"stage": "simulate", **describe(job.target)}
                 actual = execute(job, pte, self.workspace)
                 yield facts.of_outputs(program, test, job, actual)
 

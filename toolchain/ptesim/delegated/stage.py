@@ -2,11 +2,12 @@
 
 import itertools
 from collections.abc import Sequence
+from importlib import metadata
 from pathlib import Path
 
 from ptesim.compare import Array
 from ptesim.delegated.replay import replay
-from ptesim.delegated.tools import TOOLS
+from ptesim.delegated.tools import DISTRIBUTIONS, TOOLS
 from ptesim.delegated.tosa import run_tosa
 from ptesim.delegated.vgf import run_vgf
 from ptesim.errors import MissingToolError, PtesimError
@@ -20,6 +21,7 @@ from ptesim.workspace import Workspace, claim, empty
 
 DEFAULT_TIMEOUT = 3600.0
 _BACKENDS = {"tosa": "TOSABackend", "vgf": "VgfBackend"}
+_SIMULATORS = {"tosa": "tosa-reference-model", "vgf": "lavapipe"}
 
 
 def check_tools(target: Target) -> None:
@@ -32,6 +34,12 @@ def check_tools(target: Target) -> None:
             problems.append(str(error))
     if problems:
         raise MissingToolError("; ".join(problems))
+
+
+def describe(target: Target) -> dict[str, object]:
+    """The fields of a result that say what ran."""
+    versions = {name: metadata.version(name) for name in DISTRIBUTIONS[target.family]}
+    return {"simulator": _SIMULATORS[target.family], "versions": versions}
 
 
 def execute(job: Job, pte: Path, workspace: Workspace) -> list[list[Array]]:

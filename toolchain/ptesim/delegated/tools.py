@@ -9,6 +9,12 @@ from pathlib import Path
 from ptesim.errors import MissingToolError
 from ptesim.process import Finished
 
+_TOSA_TOOLS = "tosa-tools"
+_CONVERTER = "ai-ml-sdk-model-converter"
+_RUNNER = "ai-ml-sdk-scenario-runner"
+_LAYER = "ai-ml-emulation-layer-for-vulkan"
+DISTRIBUTIONS = {"tosa": (_TOSA_TOOLS,), "vgf": (_CONVERTER, _RUNNER, _LAYER)}
+
 _LONGEST_COMPLAINT = 300
 _TOSA_REMEDY = "pip install 'executorch[ethos-u]==1.5.1'"
 _VGF_REMEDY = "pip install 'ptesim[vgf]'"
@@ -28,23 +34,23 @@ def _installed(distribution: str, name: str, remedy: str) -> Path:
 
 
 def infer_shapes() -> Path:
-    return _installed("tosa-tools", "infer_shapes", _TOSA_REMEDY)
+    return _installed(_TOSA_TOOLS, "infer_shapes", _TOSA_REMEDY)
 
 
 def reference_model() -> Path:
-    return _installed("tosa-tools", "tosa_reference_model", _TOSA_REMEDY)
+    return _installed(_TOSA_TOOLS, "tosa_reference_model", _TOSA_REMEDY)
 
 
 def model_converter() -> Path:
-    return _installed("ai-ml-sdk-model-converter", "model-converter", _VGF_REMEDY)
+    return _installed(_CONVERTER, "model-converter", _VGF_REMEDY)
 
 
 def scenario_runner() -> Path:
-    return _installed("ai-ml-sdk-scenario-runner", "scenario-runner", _VGF_REMEDY)
+    return _installed(_RUNNER, "scenario-runner", _VGF_REMEDY)
 
 
 def emulation_file(name: str = "libVkLayer_Graph.so") -> Path:
-    return _installed("ai-ml-emulation-layer-for-vulkan", name, _VGF_REMEDY)
+    return _installed(_LAYER, name, _VGF_REMEDY)
 
 
 def lavapipe() -> Path:
