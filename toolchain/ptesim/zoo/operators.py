@@ -33,7 +33,8 @@ def _special_values() -> Tensor:
 
 
 def gelu() -> Model:
-    special = torch.tensor([math.nan, -math.inf, 0.0, -0.0])
+    # Not -inf, for which PyTorch gives NaN and the portable kernel of ExecuTorch gives 0.
+    special = torch.tensor([math.nan, math.inf, 0.0, -0.0])
     return Model(nn.GELU(), (torch.cat([torch.linspace(-6, 6, 60), special]).reshape(4, 16),))
 
 
