@@ -1,0 +1,102 @@
+"""The NPU model, running what Vela compiled, against the TOSA reference model on the same graph."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from ptesim.ethosu import NpuConfig, NpuError, isa
+from ptesim.ethosu.stream import decode
+from support import tosa_kernels as kernels
+from support.npu_cases import CONFIGS, chain, layers_for, random_case
+from support.vela import Untestable, reference
+
+# What the instruction sets have but Vela has no use for when it compiles TOSA.
+NEVER_EMITTED = {
+    "u55": "",
+    "u85": "",
+}
+
+
+def modes_in(commands):
+    return {
+        label
+        for _, command in decode(commands)
+        for label in (command.name, *(f"{key}={mode}" for key, mode in command.modes.items()))
+    }
+
+
+def every_mode(layouts):
+    return {layout.name for layout in layouts.values()} | {
+        f"{layout.name}{field.name and '.'}{field.name}={mode}"
+        for layout in layouts.values()
+        for field in layout.fields
+        for mode in (field.modes or {}).values()
+    }
+
+
+def check(case):
+    expected = reference(case.tosa, case.inputs)
+    compiled = case.compile()
+    for actual, wanted in zip(compiled.run(case.inputs), expected, strict=True):
+        np.testing.assert_array_equal(actual, wanted, err_msg=str(case))
+    return compiled, expected
+
+
+def check_random_networks(seeds):
+    """Gives the modes reached by instruction set, and a tally of what was compiled."""
+    reached, tally, failures = {"u55": set(), "u85": set()}, Counter(), []
+    for seed in seeds:
+        case = random_case(seed)
+        try:
+            compiled, expected = check(case)
+        except Untestable:
+            tally["untestable"] += 1
+            continue
+        except (AssertionError, NpuError) as error:
+            failures.append(f"seed {seed}: {error}")
+            continue
+        reached["u85" if case.config.is_u85 else "u55"] |= modes_in(compiled.commands)
+        tally.update(["compiled", str(case.config), case.memory_mode])
+        tally["with a varied output"] += len(np.unique(expected[-1])) > 4
+    assert not failures, "\n".join(failures)
+    assert tally["untestable"] < 0.05 * len(seeds)
+    assert tally["with a varied output"] > 0.8 * tally["compiled"]
+    return reached, tally
+
+
+@pytest.mark.parametrize(
+    ("config", "layer"),
+    [
+        pytest.param(config, layer, id=f"{config.product}-{layer.__name__}")
+        for config in (NpuConfig("u55", 128), NpuConfig("u85", 256))
+        for layer in layers_for(config)
+    ],
+)
+def test_each_layer(config, layer):
+    check(chain(config, [layer], (1, 7, 6, 19)))
+
+
+@pytest.mark.parametrize("dtype", ["INT8", "INT16"])
+@pytest.mark.parametrize("config", CONFIGS, ids=str)
+def test_weight_order_of_each_npu(config, dtype):
+    steps = [kernels.convolution, kernels.depthwise, kernels.pointwise, kernels.convolution]
+    check(chain(config, steps, (1, 9, 9, 5), dtype, "Sram_Only", seed=config.macs))
+
+
+def test_random_networks():
+    check_random_networks(range(110))
+
+
+@pytest.mark.sweep
+def test_sweep(capfd):
+    reached, tally = check_random_networks(range(1100))
+    capfd.readouterr()  # the reference model prints a note on versions for every graph
+    with capfd.disabled():
+        print("\n" + ", ".join(f"{name}: {count}" for name, count in sorted(tally.items())))
+        for family, modes in reached.items():
+            print(f"\n{family} instruction set, reached:", *sorted(modes))
+    assert tally["compiled"] >= 500
+    assert all(tally[str(config)] for config in CONFIGS)
+    for family, layouts in (("u55", isa.U55), ("u85", isa.U85)):
+        assert every_mode(layouts) - reached[family] == set(NEVER_EMITTED[family].split())
