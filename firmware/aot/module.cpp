@@ -21,6 +21,16 @@ bool exists(const char* kind, size_t index, size_t count) {
   return index < count;
 }
 
+TensorView view_of(const aot::ConstantMethod& method) {
+  const void* data = &method.integer;
+  if (!method.is_number) {
+    data = kModel.test_data + method.integer;
+  } else if (is_float(method.dtype)) {
+    data = &method.real;
+  }
+  return {data, method.dtype, method.rank, method.shape, method.dim_order};
+}
+
 }  // namespace
 
 bool EmbeddedModule::load() { return succeeded(kModel.reset()); }
@@ -30,7 +40,7 @@ bool EmbeddedModule::execute(const char* name, TensorView& value) {
     const size_t middle = (low + high) / 2;
     const int order = std::strcmp(name, kModel.constants.items[middle].name);
     if (order == 0) {
-      value = kModel.constants.items[middle].value;
+      value = view_of(kModel.constants.items[middle]);
       return true;
     }
     if (order < 0) {

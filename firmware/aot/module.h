@@ -17,10 +17,19 @@ struct Input {
   bool is_number;  // Export fixed its value, which `view` holds.
 };
 
+// It holds no pointer, so that all of it lies with the test data and none counts as code.
 struct ConstantMethod {
-  const char* name;
-  TensorView value;
+  char name[32];
+  bool is_number;
+  DType dtype;
+  int64_t integer;  // A bool, an integer, or where a tensor is in the test data.
+  double real;
+  uint8_t rank;
+  int32_t shape[kMaxRank];
+  uint8_t dim_order[kMaxRank];
 };
+
+static_assert(sizeof(ConstantMethod) == 144, "render.py counts on this");
 
 struct PoolSize {
   const char* name;
@@ -31,6 +40,7 @@ struct Model {
   // Both return null, or why they stopped.
   const char* (*reset)();
   const char* (*run)();
+  const unsigned char* test_data;
   List<Input> inputs;
   List<TensorView> outputs;
   List<ConstantMethod> constants;  // Sorted by name.

@@ -20,7 +20,7 @@ from ptesim.pte.program import Program
 from ptesim.pte.records import Scalar
 
 # The file names no schema, so arguments of the wrong kind or number show as one of these.
-_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError)
+_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, MemoryError)
 
 
 @dataclass(frozen=True)

@@ -70,6 +70,11 @@ class _Importer:
                 isinstance(args[0], Tensor) and args[0].constant is None,
                 f"{call.operator} changes a constant",
             )
+            base = self._viewed.get(args[0])
+            require(
+                base is None or all(list(t.order) == sorted(t.order) for t in (base, args[0])),
+                f"{call.operator} changes a view of a tensor that is not contiguous",
+            )
             args[0].mutable = True
             self._tensors[written[0].index] = args[0]
             self.graph.nodes.append(Node(call.operator, args, args[:1], name))

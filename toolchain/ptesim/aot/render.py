@@ -17,6 +17,7 @@ from ptesim.runtime_part import RuntimePart
 from ptesim.templating import render_template
 
 _STACK_BYTES = 16 * 1024
+_CONSTANT_METHOD_BYTES = 144
 
 
 def render_runtime(program: Program, test: EmbeddedTest, job: Job) -> RuntimePart:
@@ -28,9 +29,9 @@ def render_runtime(program: Program, test: EmbeddedTest, job: Job) -> RuntimePar
 
     views = _TensorViews(compiled)
     inputs = [braced([views.of(v), str(isinstance(v, Scalar)).lower()]) for v in compiled.inputs]
+    test_data = Section()
     constants = [
-        braced([cpp.string(name), views.of(test.constants[name])])
-        for name in sorted(test.constants)
+        _constant(name, test.constants[name], test_data) for name in sorted(test.constants)
     ]
     pools = [braced([cpp.string(pool), size]) for pool, size in memory.pools.items()]
     lists = [
@@ -52,7 +53,7 @@ def render_runtime(program: Program, test: EmbeddedTest, job: Job) -> RuntimePar
         ),
         "data.S": render_template(
             "aot/data.S",
-            sections={"model": memory.model.pieces, "test": views.test.pieces},
+            sections={"model": memory.model.pieces, "test": test_data.pieces},
             digest=digest(program.data, bytes(memory.model.packed)),
         ),
     }
@@ -60,19 +61,31 @@ def render_runtime(program: Program, test: EmbeddedTest, job: Job) -> RuntimePar
         generated[PACKED_FILE] = bytes(memory.model.packed)
     sizes = memory.pools | {
         "model": memory.model.size,
-        "test": views.test.size,
-        "code": _code_bytes(compiled, len(sources), len(constants)),
+        "test": test_data.size + _CONSTANT_METHOD_BYTES * len(constants),
+        "code": _code_bytes(compiled, len(sources)),
         "stack": _STACK_BYTES,
     }
     steps = tuple((step.name, step.operator) for step in compiled.steps)
     return RuntimePart(generated=generated, sources=sources, sizes=sizes, steps=steps)
 
 
+def _constant(name: str, value: Tensor | Scalar, test_data: Section) -> str:
+    fields: list[object]
+    if isinstance(value, Tensor):
+        offset = test_data.add(value.data or Span(0, 0))
+        fields = ["false", f"DType({value.dtype.value})", offset, 0, len(value.shape)]
+        return braced([cpp.string(name), *fields, braced(value.shape), braced(value.dim_order)])
+    dtype = DType[np.asarray(value).dtype.name]
+    fields = (
+        [0, cpp.real(value, dtype)] if isinstance(value, float) else [cpp.integer(int(value)), 0]
+    )
+    return braced([cpp.string(name), "true", f"DType({dtype.value})", *fields, 0, "{}", "{}"])
+
+
 class _TensorViews:
     """Writes the harness's `TensorView`s, and collects the arrays that they point to."""
 
     def __init__(self, compiled: Compiled) -> None:
-        self.test = Section()
         self._memory = compiled.memory
         self._arrays: dict[tuple[str, str], str] = {}
 
@@ -80,13 +93,10 @@ class _TensorViews:
     def definitions(self) -> list[str]:
         return [f"const {kind} {name}[] = {cells};" for (kind, cells), name in self._arrays.items()]
 
-    def of(self, value: View | Tensor | Scalar) -> str:
+    def of(self, value: View | Scalar) -> str:
         if isinstance(value, View):
             pool, offset = self._memory.address(value)
             return self._view(f"{pool} + {offset}", value.dtype, value.shape, value.order)
-        if isinstance(value, Tensor):
-            data = f"test + {self.test.add(value.data or Span(0, 0))}"
-            return self._view(data, value.dtype, value.shape, value.dim_order)
         dtype = DType[np.asarray(value).dtype.name]
         text = cpp.real(value, dtype) if isinstance(value, float) else cpp.integer(int(value))
         return self._view(self._array(cpp.TYPES[dtype], [text]), dtype, (), ())
@@ -101,9 +111,9 @@ class _TensorViews:
         return self._arrays.setdefault((kind, braced(cells)), f"kArray{len(self._arrays)}")
 
 
-def _code_bytes(compiled: Compiled, sources: int, constants: int) -> int:
+def _code_bytes(compiled: Compiled, sources: int) -> int:
     """From above. A generated function may be the first to call into libm, of 64 KiB at most."""
     calls = [call for step in compiled.steps for call in step.calls]
     kernels = len({call.function for call in calls})
     library = min(8192 * len(compiled.functions), 65536)
-    return 16384 + 8192 * sources + 2048 * kernels + 256 * len(calls) + 64 * constants + library
+    return 16384 + 8192 * sources + 2048 * kernels + 256 * len(calls) + library

@@ -51,12 +51,17 @@ REFUSED = {
 }
 
 
+def is_internal(name: str) -> bool:
+    """Delegates, and the operators that passes make. No instruction of a file may name one."""
+    return name == ETHOS_U or name.startswith("ptesim::")
+
+
 def unsupported(method: records.Method) -> list[str]:
     """All that stands in the way of a method, as far as names and kinds can tell."""
     problems = [
         f"{name} is refused: {REFUSED[name]}" if name in REFUSED else f"{name} has no kernel"
         for name in method.operators
-        if name not in OPERATORS or "::" not in name or name.startswith("ptesim::")
+        if name not in OPERATORS or is_internal(name)
     ]
     for call in method.instructions:
         if isinstance(call, records.DelegateCall) and call.delegate.backend != ETHOS_U:

@@ -103,6 +103,8 @@ def _convolution(
     steps = (view.strides[2:] for view in (x, out, weight))
     axes = [(1, 1, 1, 1, 0, 1, 0, 0, 0)] * (3 - count)
     axes += zip(*sizes, *settings, *steps, strict=True)
+    reaches = (outs * step + taps * gap + pad for _, outs, taps, step, pad, gap, *_ in axes)
+    require(max(reaches) < 2**31, "its windows reach too far")
     shape = {
         "transposed": bool(transposed),
         "batches": x.shape[0],

@@ -1,0 +1,1 @@
+"""`--trace`: finds the first operator whose result on the device is not PyTorch's."""
