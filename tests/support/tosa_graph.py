@@ -61,6 +61,10 @@ class Graph:
         self.inputs.append(values.astype(DTYPES[dtype]))
         return tensor
 
+    def source(self, shape, dtype="INT8"):
+        """An input of random values."""
+        return self.input(self.random(shape, dtype), dtype)
+
     def constant(self, values, dtype, zero=0):
         values = np.asarray(values, DTYPES[dtype])
         name = next(self._names)

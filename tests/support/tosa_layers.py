@@ -189,7 +189,7 @@ def concatenate(g, x):
     axis = g.between(1, 3)
     shape = list(x.shape)
     shape[axis] = g.pick(g.between(1, 7), 16)
-    other = g.input(g.random(shape, x.dtype), x.dtype)
+    other = g.source(shape, x.dtype)
     shape[axis] += x.shape[axis]
     return g.op("CONCAT", g.pick([x, other], [other, x]), axis, shape=shape)
 
@@ -228,13 +228,13 @@ def gather(g, x):
 
 def scatter(g, x):
     values, indices = _as_rows(g, x)
-    updates = g.input(g.random((*indices.shape, x.shape[3]), x.dtype), x.dtype)
+    updates = g.source((*indices.shape, x.shape[3]), x.dtype)
     return g.reshape(g.op("SCATTER", [values, indices, updates]), x.shape)
 
 
 def branch(g, x):
     threshold = g.constant([0], "INT32")
-    condition = g.binary("GREATER", g.input(g.random(1, "INT32"), "INT32"), threshold, dtype="BOOL")
+    condition = g.binary("GREATER", g.source(1, "INT32"), threshold, dtype="BOOL")
     arms = [g.region([x], lambda y: [negate(g, clamp(g, y))]) for _ in range(2)]
     result = g.tensor(x.shape, x.dtype)
     g.op_into("COND_IF", [condition, x], [result], *arms)

@@ -103,7 +103,7 @@ def _shift(job: Job, mode: str, rounding: str, values: Array, amounts: Array) ->
     amounts = amounts & 63
     dtype = element_type(job.registers, "IFM")
     if mode == "SHL":
-        return values << amounts
+        return np.left_shift(values, amounts, dtype=np.int64)
     if mode == "LSR":
         unsigned = values.astype(f"u{dtype.itemsize}").astype(np.int64)
         return (unsigned >> amounts).astype(dtype).astype(np.int64)

@@ -45,7 +45,7 @@ class Job:
         else:
             for place, access in feature_map.pieces(self.registers):
                 # Splitting the channels into bricks never copies.
-                values[place].reshape(access.shape, copy=False)[...] = self.memory.view(access)
+                values[place].reshape(access.shape)[...] = self.memory.view(access)
         if zero_point := self.zero_point(feature_map.name):
             values -= zero_point
         return values

@@ -62,7 +62,7 @@ def decode_standard(data: bytes) -> Decoded:
 class _Coding(NamedTuple):
     """How one slice is coded. A value is a unary quotient and a remainder of so many bits."""
 
-    count: int
+    weights: int
     remainder_bits: int
     unary: bool
     truncated: bool
@@ -101,11 +101,11 @@ class _StandardDecoder:
                 continue
             coding = self._read_header(run_bits)
             weights, runs = self._read_slice(coding)
-            places = np.arange(length, length + coding.count)
-            length += coding.count
+            places = np.arange(length, length + coding.weights)
+            length += coding.weights
             if coding.runs:
                 # A run follows each weight, and one more leads a slice with a new palette.
-                zeros = runs.cumsum() if coding.runs > coding.count else np.r_[0, runs.cumsum()]
+                zeros = runs.cumsum() if coding.runs > coding.weights else np.r_[0, runs.cumsum()]
                 places += zeros[:-1]
                 length += int(zeros[-1])
             kept = weights != 0
@@ -221,7 +221,7 @@ class _StandardDecoder:
         second = chunks[:, 1, None].astype(np.int16) >> _ONES_BELOW[first]
         codes = (_BITS[first] * (1 + (second & 1)))[:, :width].ravel()
         ends = np.arange(len(codes)) if coding.truncated else np.flatnonzero(codes < 2)
-        ends = ends[: coding.count]
+        ends = ends[: coding.weights]
         quotients = codes[ends] + 2 * (_gaps(ends))
         return self._join(quotients, chunks[ends // width, 2], coding.remainder_bits)
 
