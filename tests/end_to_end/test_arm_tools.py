@@ -18,6 +18,7 @@ from ptesim.planning import plan
 from ptesim.project.components import kernels
 from ptesim.project.packs import Pack, read_pins, require_packs
 from ptesim.simulate.qemu import command_line, find_qemu
+from support.plain_export import plain_export
 from support.projects import file_for
 from support.pte_files import committed, run_to
 
@@ -40,6 +41,11 @@ def test_cbuild_builds_aot(name, tmp_path):
 @pytest.mark.parametrize("name", ["gelu", "isnan", "isinf", "ds_cnn"])
 def test_cbuild_builds_executorch(name, tmp_path):
     run_or_skip(committed(name), tmp_path, builder="cbuild", runtime="executorch")
+
+
+def test_cbuild_builds_executorch_with_primitive_operators(tmp_path):
+    pte = plain_export("view", tmp_path)
+    run_or_skip(pte, tmp_path / "out", builder="cbuild", runtime="executorch")
 
 
 def test_cbuild_builds_executorch_with_cmsis_nn(shared, tmp_path):

@@ -13,6 +13,7 @@ from ptesim.pipeline import Stage
 from ptesim.project import pools
 from ptesim.pte.bindings import executorch_folder
 from ptesim.pte.program import Program
+from support.plain_export import KINDS, plain_export
 from support.pte_files import MODELS, committed, run_to, with_constant
 
 POOLS = ("planned", "method", "temp")
@@ -39,6 +40,12 @@ def test_every_portable_operator_passes(shard, shared, tmp_path):
     results = [on_host(folder / f"{name}.pte", tmp_path) for name in names]
     assert len(results) > 25
     assert {each.model: each.message for each in results if each.verdict != "pass"} == {}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_file_from_another_exporter_passes(kind, tmp_path):
+    result = on_host(plain_export(kind, tmp_path), tmp_path / "out")
+    assert (result.verdict, result.message) == ("pass", "")
 
 
 def test_a_wrong_number_fails(tmp_path):

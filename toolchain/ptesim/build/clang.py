@@ -3,15 +3,25 @@
 import functools
 import os
 import re
+import shutil
 from pathlib import Path
 
 from ptesim import process
-from ptesim.build.compiler import Commands, Compiler, Installed
+from ptesim.build.compiler import Commands, Compiler, Installed, tool_version
 from ptesim.build.gcc import COMPILE_FLAGS, GCC, NATIVE_FLAGS, cpu_flags, native_commands
+from ptesim.errors import MissingToolError
 
 _PROGRAMS = ("clang++-19", "clang++")
 _REMEDY = "apt install clang-19 lld-19"
 _LIBRARIES = ("-lstdc++_nano", "-lm", "-lc_nano", "-lnosys", "-lgcc")
+
+
+def find_lld() -> Installed:
+    """Clang looks beside itself, and then on PATH."""
+    folders = [str(Path(CLANG.find().path).resolve().parent), *os.get_exec_path()]
+    if path := shutil.which("ld.lld", path=os.pathsep.join(folders)):
+        return Installed(path, tool_version(path))
+    raise MissingToolError(f"ld.lld is not on PATH: {_REMEDY}")
 
 
 def _commands(installed: Installed, cpu: str) -> Commands:

@@ -43,7 +43,7 @@ class Compiler:
     commands: Callable[[Installed, str], Commands]
     """For a CPU."""
     warning_flags: tuple[str, ...] = ("-Wall", "-Wextra", "-Werror")
-    """For ptesim's own sources, and not for those of packs."""
+    """For a project that uses no pack."""
     script: str = "link.ld"
     script_flag: str = "-T"
     c_library: str = "newlib"

@@ -7,7 +7,11 @@ from ptesim.errors import PtesimError
 from ptesim.process import Finished
 
 BUILD_SECONDS = 1800
-_CAUSE = re.compile(r"\berror\b ?[:\w]|undefined reference|overflowed|will not fit", re.IGNORECASE)
+# As compilers, linkers, CMake and CMSIS-Toolbox put it, and not as in the type name `Error`.
+_CAUSE = re.compile(
+    r"(?<![\w:])error(:(?!:)| c\w+:)|CMake Error|undefined reference|overflowed|will not fit",
+    re.IGNORECASE,
+)
 _NOISE = re.compile(r"collect2|^FAILED|-Werror -|ninja: ")
 _MOST_LINES = 3
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from ptesim.build.clang import find_lld
 from ptesim.build.compilers import compiler_for
 from ptesim.build.gcc import GCC
 from ptesim.errors import UsageError
@@ -43,7 +44,7 @@ def build_checks(job: Job) -> Iterator[Callable[[], object]]:
     if job.target.board is None:
         return
     if job.tools.compiler == "clang":
-        yield GCC.find
+        yield from (GCC.find, find_lld)
     if job.tools.builder == "cbuild":
         from ptesim.build import cbuild
 

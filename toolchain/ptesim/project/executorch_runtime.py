@@ -24,6 +24,12 @@ _RELEASE = (
     ("ET_ENABLE_PROGRAM_VERIFICATION", 0),
     ("ET_ENABLE_DEPRECATED_CONSTANT_BUFFER", 0),
 )
+# CMSIS-NN 8.0.0 lists its float kernels whatever is defined, and they compile only with these.
+_CMSIS_NN = Dependencies(
+    packs=("cmsis-nn",),
+    components=("CMSIS:NN Lib",),
+    defines=(("ARM_NN_ENABLE_F32", 1), ("ARM_NN_ENABLE_F16", 1)),
+)
 # Models whose tables of kernels are equally large can share the runtime's objects.
 _KERNEL_TABLE_STEP = 64
 
@@ -95,13 +101,15 @@ def _from_pack(forward: Method, operators: list[str], job: Job) -> Dependencies:
             *(f"{_COMPONENT} Operators:{operator}" for operator in operators),
         ),
         pack_sources=tuple(sources),
+        # The pack uses its own deprecated names.
+        compile_flags=("-Wno-deprecated-declarations",),
         defines=(
             *_RELEASE,
             ("MAX_KERNEL_NUM", (kernels // _KERNEL_TABLE_STEP + 1) * _KERNEL_TABLE_STEP),
         ),
     )
     if any(operator.startswith(components.CORTEX_M) for operator in operators):
-        return runtime + Dependencies(packs=("cmsis-nn",), components=("CMSIS:NN Lib",))
+        return runtime + _CMSIS_NN
     return runtime
 
 

@@ -19,6 +19,10 @@ _CPU = "cortex-m55"
 
 
 def find(job: Job) -> str:
+    return find_qemu()
+
+
+def find_qemu() -> str:
     if path := shutil.which(_COMMAND):
         return path
     raise MissingToolError(f"{_COMMAND} is not on PATH: apt install qemu-system-arm")
