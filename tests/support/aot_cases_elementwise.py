@@ -129,8 +129,8 @@ def convert(d, *after):
 
 _UNARY = """abs acos acosh asin asinh atan atanh ceil cos cosh erf exp expm1 floor isinf isnan log
     log10 log1p log2 logical_not neg reciprocal relu round rsqrt sigmoid sign sin sinh sqrt tan tanh
-    trunc"""
-_BINARY = "atan2 div logical_and logical_or logical_xor maximum minimum mul"
+    trunc erfc exp2"""
+_BINARY = "atan2 hypot div logical_and logical_or logical_xor maximum minimum mul"
 _COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 _BITWISE = ("bitwise_and", "bitwise_or", "bitwise_xor")
 _SHIFTS = ("bitwise_left_shift", "bitwise_right_shift")
@@ -157,6 +157,7 @@ CASES = {
     "aten::bitwise_not.out": partial(unary, dtypes=BITS),
     "aten::clamp.Tensor_out": partial(clamp, tensors=True),
     "aten::clamp.out": partial(clamp, tensors=False),
+    "aten::copysign.out": binary,
     "aten::div.Scalar_mode_out": partial(rounding_division, scalar=True),
     "aten::div.out_mode": partial(rounding_division, scalar=False),
     "aten::elu.out": lambda d: [*unary(d, FLOATS), d.pick(1, 1.5), d.pick(1, 1.25), d.pick(1, 0.5)],

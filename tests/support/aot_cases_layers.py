@@ -38,7 +38,7 @@ def top_k(d):
         shape = [min(size, 2) for size in shape]
         shape[axis] = 150
     x = d.argument(d.extremes(shape, d.dtype(NUMBERS)))
-    return [x, min(d.pick(2, 1, 0, 9), shape[axis] if shape else 1), axis, d.flag(), d.flag()]
+    return [x, min(d.pick(2, 1, 0, 9), shape[axis]) if shape else 1, axis, d.flag(), d.flag()]
 
 
 def softmax(d):
@@ -125,25 +125,37 @@ def convolution(d):
     return [x, weight, bias, stride, each(0, 2), dilation, transposed, extra, groups]
 
 
-def image(d, dtypes, ranks=(4, 3)):
-    shape = [d.integer(1, 2), d.size(), d.integer(1, 9), d.integer(2, 11)][4 - d.pick(*ranks) :]
-    return shape, d.dtype(dtypes)
+def image(d, dtypes, axes=2, batched=False):
+    batch = [d.integer(1, 2)] if batched or d.pick(True, False) else []
+    sizes = [d.integer(1, 4), d.integer(1, 9), d.integer(2, 11)][-axes:]
+    return [*batch, d.size(), *sizes], d.dtype(dtypes)
 
 
-def window(d):
-    kernel = [d.integer(1, 4) for _ in "hw"]
-    stride = d.pick([d.integer(1, 3), d.integer(1, 3)], [], [2])
+def window(d, axes):
+    kernel = [d.integer(1, 4) for _ in range(axes)]
+    stride = d.pick([d.integer(1, 3) for _ in kernel], [], [2])
     return [kernel, stride, [d.integer(0, size // 2) for size in kernel]]
 
 
-def average_pool(d):
-    x = d.tensor(*image(d, (*FLOATS, torch.int64)), -9, 9)
-    return [x, *window(d), d.flag(), d.flag(), d.pick(None, None, 3)]
+def average_pool(d, axes):
+    x = d.tensor(*image(d, (*FLOATS, torch.int64), axes), -9, 9)
+    return [x, *window(d, axes), d.flag(), d.flag(), d.pick(None, None, 3)]
 
 
-def max_pool(d):
-    x = d.argument(d.extremes(*image(d, NUMBERS)))
-    return [x, *window(d), d.pick([1, 1], [2, 1], [2]), d.flag()]
+def max_pool(d, axes):
+    x = d.argument(d.extremes(*image(d, NUMBERS, axes)))
+    return [x, *window(d, axes), d.pick([1] * axes, [1, 2, 1][-axes:], [2]), d.flag()]
+
+
+def adaptive_pool(d, axes):
+    return [d.tensor(*image(d, FLOATS, axes)), [d.integer(1, 3), *new_size(d)][-axes:]]
+
+
+def sort(d, *stable):
+    """Ours is always stable, which is one of the orders that the other overload allows."""
+    x, dim, descending = reduction(d, "dim", "keep", extremes=True)
+    expected = torch.sort(getattr(x, "tensor", x), stable=True, dim=dim, descending=descending)
+    return [x, *stable, dim, descending], {"expected": list(expected)}
 
 
 def new_size(d):
@@ -156,11 +168,11 @@ def size_or_factors(d):
 
 
 def nearest(d):
-    return [d.tensor(*image(d, (*FLOATS, torch.uint8), [4]), -9, 255), *size_or_factors(d)]
+    return [d.tensor(*image(d, (*FLOATS, torch.uint8), batched=True), -9, 255), *size_or_factors(d)]
 
 
 def bilinear(d, *, antialias):
-    shape, dtype = image(d, (*(WIDE if antialias else FLOATS[:3]), torch.uint8), [4])
+    shape, dtype = image(d, (*(WIDE if antialias else FLOATS[:3]), torch.uint8), batched=True)
     x = d.tensor(shape, dtype, *((0, 255) if dtype is torch.uint8 else (-1, 1)))
     size, factors = size_or_factors(d)
     if not antialias:
@@ -170,13 +182,23 @@ def bilinear(d, *, antialias):
 
 
 def grid_sample(d):
-    shape, dtype = image(d, WIDE, [4])
+    shape, dtype = image(d, WIDE, batched=True)
     grid = d.tensor([shape[0], d.integer(1, 4), d.integer(1, 4), 2], dtype, -1.6, 1.6)
     return [d.tensor(shape, dtype, -1, 1), grid, d.integer(0, 2), d.integer(0, 2), d.flag()]
 
 
+POOLS = {
+    "_adaptive_avg_pool{}d": adaptive_pool,
+    "adaptive_max_pool{}d": adaptive_pool,
+    "avg_pool{}d": average_pool,
+    "max_pool{}d_with_indices": max_pool,
+}
 CASES = {
-    "aten::_adaptive_avg_pool2d.out": lambda d: [d.tensor(*image(d, FLOATS)), new_size(d)],
+    **{
+        f"aten::{name.format(axes)}.out": partial(case, axes=axes)
+        for name, case in POOLS.items()
+        for axes in (2, 3)
+    },
     "aten::_cdist_forward.out": cdist,
     "aten::_log_softmax.out": softmax,
     "aten::_native_batch_norm_legit.no_stats_out": partial(batch_norm, kind="no_stats"),
@@ -196,14 +218,13 @@ CASES = {
     "aten::any.out": reducing("dim", "keep", extremes=True),
     "aten::argmax.out": reducing("dim?", "keep", extremes=True),
     "aten::argmin.out": reducing("dim?", "keep", extremes=True),
-    "aten::avg_pool2d.out": average_pool,
     "aten::bmm.out": partial(matmul, batched=True),
     "aten::convolution.out": convolution,
+    "aten::cumprod.out": reducing("dim", "wide"),
     "aten::cumsum.out": reducing("dim", "dtype"),
     "aten::grid_sampler_2d.out": grid_sample,
     "aten::max.dim_max": reducing("dim", "keep", extremes=True),
     "aten::max.unary_out": reducing(extremes=True),
-    "aten::max_pool2d_with_indices.out": max_pool,
     "aten::mean.dtype_out": reducing("wide"),
     "aten::mean.out": reducing("dims?", "keep", "wide"),
     "aten::min.dim_min": reducing("dim", "keep", extremes=True),
@@ -213,6 +234,8 @@ CASES = {
     "aten::native_layer_norm.out": layer_norm,
     "aten::prod.int_out": reducing("dim", "keep", "wide"),
     "aten::prod.out": reducing("wide"),
+    "aten::sort.values": sort,
+    "aten::sort.values_stable": lambda d: sort(d, True),
     "aten::sum.IntList_out": reducing("dims?", "keep", "dtype"),
     "aten::topk.values": top_k,
     "aten::upsample_bilinear2d.vec_out": partial(bilinear, antialias=False),

@@ -1,4 +1,5 @@
-// Pooling over windows that were worked out, and cut to the image, at render time.
+// Pooling in three dimensions, over windows that were cut to the image at render time. Fewer
+// dimensions have size 1.
 #pragma once
 
 #include "aot/kernels/nest.h"
@@ -12,73 +13,92 @@ struct PoolAxis {
 };
 
 struct Pool {
-  PoolAxis rows, columns;
+  PoolAxis depth, rows, columns;
   int32_t divisor;  // 0: the product of the windows' weights.
 };
 
-// A table of windows has these three numbers for each output row, or for each output column.
+// What one output covers along one axis. A table has those of the depth, the rows and the columns.
 struct Window {
-  Window(const int32_t* table, int32_t place)
-      : first(table[3 * place]), count(table[3 * place + 1]), weight(table[3 * place + 2]) {}
   int32_t first, count, weight;
 };
 
+struct Box {
+  Window depth, rows, columns;
+};
+
+// Calls `visit(box, where the output goes, where its index goes)`.
+template <class Visit>
+inline void for_each_box(const Pool& pool, const int32_t* table, Visit visit) {
+  const auto& [depth, rows, columns, divisor] = pool;
+  const auto window = [table](int32_t place) {
+    return Window{table[3 * place], table[3 * place + 1], table[3 * place + 2]};
+  };
+  for (int32_t z = 0; z < depth.out_size; ++z) {
+    for (int32_t y = 0; y < rows.out_size; ++y) {
+      for (int32_t x = 0; x < columns.out_size; ++x) {
+        visit(
+            Box{window(z), window(depth.out_size + y), window(depth.out_size + rows.out_size + x)},
+            z * depth.out_step + y * rows.out_step + x * columns.out_step,
+            z * depth.index_step + y * rows.index_step + x * columns.index_step);
+      }
+    }
+  }
+}
+
+inline int32_t pixel_index(const Pool& pool, int32_t z, int32_t y, int32_t x) {
+  return (z * pool.rows.in_size + y) * pool.columns.in_size + x;
+}
+
+// Calls `visit(value, index)`.
 template <class T, class Visit>
-inline void visit_window(const Pool& pool, const T* image, Window rows, Window columns,
-                         Visit visit) {
-  for (int32_t i = 0, y = rows.first; i < rows.count; ++i, y += pool.rows.dilation) {
-    for (int32_t j = 0, x = columns.first; j < columns.count; ++j, x += pool.columns.dilation) {
-      visit(widen(image[y * pool.rows.in_step + x * pool.columns.in_step]),
-            y * pool.columns.in_size + x);
+inline void for_each_pixel(const Pool& pool, const T* image, const Box& box, Visit visit) {
+  const auto& [depth, rows, columns, divisor] = pool;
+  for (int32_t i = 0, z = box.depth.first; i < box.depth.count; ++i, z += depth.dilation) {
+    for (int32_t j = 0, y = box.rows.first; j < box.rows.count; ++j, y += rows.dilation) {
+      const T* const row = image + z * depth.in_step + y * rows.in_step;
+      for (int32_t k = 0, x = box.columns.first; k < box.columns.count;
+           ++k, x += columns.dilation) {
+        visit(widen(row[x * columns.in_step]), pixel_index(pool, z, y, x));
+      }
     }
   }
 }
 
 // `images` is a table for `Nest`, with the operands `out` and `in`.
 template <class T>
-[[gnu::noinline]] void average_pool(const int32_t* images, const Pool& pool, T* out, const T* in,
-                                    const int32_t* row_windows, const int32_t* column_windows) {
+[[gnu::noinline]] void average_pool(const int32_t* images, const Pool& pool, const int32_t* windows,
+                                    T* out, const T* in) {
   Nest nest(images, 0);
   do {
-    for (int32_t y = 0; y < pool.rows.out_size; ++y) {
-      for (int32_t x = 0; x < pool.columns.out_size; ++x) {
-        const Window rows(row_windows, y), columns(column_windows, x);
-        Wide<T> sum = 0;
-        visit_window(pool, shifted(in, nest.offset(1)), rows, columns,
+    for_each_box(pool, windows, [&](const Box& box, int32_t place, int32_t) {
+      Wide<T> sum = 0;
+      for_each_pixel(pool, shifted(in, nest.offset(1)), box,
                      [&](Wide<T> value, int32_t) { sum = add(sum, value); });
-        const int32_t divisor = pool.divisor ? pool.divisor : rows.weight * columns.weight;
-        shifted(out, nest.offset(0))[y * pool.rows.out_step + x * pool.columns.out_step] =
-            to<T>(sum / to<Wide<T>>(divisor));
-      }
-    }
+      const int32_t divisor =
+          pool.divisor ? pool.divisor : box.depth.weight * box.rows.weight * box.columns.weight;
+      shifted(out, nest.offset(0))[place] = to<T>(sum / to<Wide<T>>(divisor));
+    });
   } while (nest.next());
 }
 
 // `images` has `indices` as its third operand. As in PyTorch, the last NaN of a window wins.
 template <class T>
-[[gnu::noinline]] void max_pool(const int32_t* images, const Pool& pool, T* out, const T* in,
-                                int64_t* indices, const int32_t* row_windows,
-                                const int32_t* column_windows, Wide<T> lowest) {
+[[gnu::noinline]] void max_pool(const int32_t* images, const Pool& pool, const int32_t* windows,
+                                T* out, const T* in, int64_t* indices, Wide<T> lowest) {
   Nest nest(images, 0);
   do {
-    for (int32_t y = 0; y < pool.rows.out_size; ++y) {
-      for (int32_t x = 0; x < pool.columns.out_size; ++x) {
-        const Window rows(row_windows, y), columns(column_windows, x);
-        Wide<T> best = lowest;
-        int32_t best_place = rows.first * pool.columns.in_size + columns.first;
-        visit_window(pool, shifted(in, nest.offset(1)), rows, columns,
-                     [&](Wide<T> value, int32_t place) {
-                       if (value > best || is_nan(value)) {
-                         best = value;
-                         best_place = place;
-                       }
-                     });
-        shifted(out, nest.offset(0))[y * pool.rows.out_step + x * pool.columns.out_step] =
-            to<T>(best);
-        shifted(indices, nest.offset(2))[y * pool.rows.index_step + x * pool.columns.index_step] =
-            best_place;
-      }
-    }
+    for_each_box(pool, windows, [&](const Box& box, int32_t place, int32_t index_place) {
+      Wide<T> best = lowest;
+      int32_t best_index = pixel_index(pool, box.depth.first, box.rows.first, box.columns.first);
+      for_each_pixel(pool, shifted(in, nest.offset(1)), box, [&](Wide<T> value, int32_t index) {
+        if (value > best || is_nan(value)) {
+          best = value;
+          best_index = index;
+        }
+      });
+      shifted(out, nest.offset(0))[place] = to<T>(best);
+      shifted(indices, nest.offset(2))[index_place] = best_index;
+    });
   } while (nest.next());
 }
 

@@ -18,8 +18,9 @@ PTESIM_UNARY(atanh) PTESIM_UNARY(ceil) PTESIM_UNARY(cos) PTESIM_UNARY(cosh) PTES
 PTESIM_UNARY(exp) PTESIM_UNARY(expm1) PTESIM_UNARY(fabs) PTESIM_UNARY(floor) PTESIM_UNARY(log)
 PTESIM_UNARY(log10) PTESIM_UNARY(log1p) PTESIM_UNARY(log2) PTESIM_UNARY(nearbyint)
 PTESIM_UNARY(sin) PTESIM_UNARY(sinh) PTESIM_UNARY(sqrt) PTESIM_UNARY(tan) PTESIM_UNARY(tanh)
-PTESIM_UNARY(trunc)
+PTESIM_UNARY(trunc) PTESIM_UNARY(erfc) PTESIM_UNARY(exp2)
 PTESIM_BINARY(atan2) PTESIM_BINARY(copysign) PTESIM_BINARY(fmod) PTESIM_BINARY(pow)
+PTESIM_BINARY(hypot)
 #undef PTESIM_UNARY
 #undef PTESIM_BINARY
     // clang-format on
@@ -166,6 +167,12 @@ inline T shift_left(T a, T count) {
 template <class T>
 inline T shift_right(T a, T count) {
   return to<T>(wrapping(count) < 8 * sizeof(T) ? a >> count : -is_negative(a));
+}
+
+// An infinite side gives infinity even beside a NaN, which newlib's hypot overlooks.
+template <class T>
+inline T hypotenuse(T a, T b) {
+  return __builtin_isinf(a) ? fabs(a) : __builtin_isinf(b) ? fabs(b) : hypot(a, b);
 }
 
 template <class T>

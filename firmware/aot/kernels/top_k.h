@@ -1,4 +1,4 @@
-// The largest or smallest elements of a row.
+// The largest or smallest elements of a row, or all of them in order.
 #pragma once
 
 #include <algorithm>
@@ -10,7 +10,7 @@ namespace ptesim::aot {
 // Steps count elements.
 struct TopK {
   int32_t size, k, in_step, value_step, index_step;
-  bool largest, sorted;
+  bool largest, sorted, stable;
 };
 
 // `order` is room for `size` numbers. PyTorch leaves the order of equal elements open, but the
@@ -21,7 +21,8 @@ void top_k(const TopK& shape, T* values, int64_t* indices, const T* in, int32_t*
   const auto before = [&](int32_t left, int32_t right) {
     const Wide<T> a = in[(shape.largest ? left : right) * shape.in_step];
     const Wide<T> b = in[(shape.largest ? right : left) * shape.in_step];
-    return a > b || (is_nan(a) && !is_nan(b));
+    const bool tie = a == b || (is_nan(a) && is_nan(b));
+    return tie ? shape.stable && left < right : a > b || is_nan(a);
   };
   if (shape.k <= shape.size / 64) {
     std::partial_sort(order, order + shape.k, order + shape.size, before);

@@ -15,6 +15,7 @@ _BY_ZERO = "integer division by zero"
 _DIVISION = f"{_BY_ZERO} is an error at run time"
 _FLOAT_FUNCTIONS = (
     *("acos", "acosh", "asin", "asinh", "atan", "atanh", "cos", "cosh", "erf", "exp", "expm1"),
+    *("erfc", "exp2"),
     *("log", "log10", "log1p", "log2", "sigmoid", "sin", "sinh", "sqrt", "tan", "tanh"),
 )
 _COMPARISONS = {
@@ -193,11 +194,13 @@ OPERATORS = {
     "aten::abs.out": _any("magnitude({0})"),
     "aten::atan2.out": _floats("atan2({0}, {1})"),
     "aten::bitwise_not.out": on_views(_bitwise_not, "integers, bool"),
+    "aten::copysign.out": _floats("copysign({0}, {1})"),
     "aten::elu.out": _floats("{0} > 0 ? {0} * {2} : expm1({0} * {3}) * ({1} * {2})", "floats"),
     "aten::floor_divide.out": _division("floor_divide"),
     "aten::gelu.out": on_views(_gelu, "floats"),
     "aten::glu.out": on_views(_glu, "floats"),
     "aten::hardtanh.out": on_views(_clamp),
+    "aten::hypot.out": _floats("hypotenuse({0}, {1})", "floats"),
     "aten::isinf.out": on_views(_is_inf),
     "aten::isnan.out": on_views(lambda plan, out, x: map_(plan, out, "is_nan({0})", x)),
     "aten::leaky_relu.out": _floats("{0} > 0 ? {0} : {0} * {1}", "floats"),

@@ -1,8 +1,9 @@
-"""Pooling. The windows are worked out here, so the kernels meet no padding."""
+"""Pooling in two or three dimensions. The windows are worked out here: kernels meet no padding."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,8 +18,6 @@ from ptesim.aot.refusal import require
 from ptesim.aot.view import View
 from ptesim.pte.dtypes import FLOATS, DType
 
-_AXES = (-2, -1)
-
 
 @dataclass(frozen=True)
 class _Windows:
@@ -31,6 +30,7 @@ class _Windows:
 
 
 def _sliding(
+    axes: int,
     out: View,
     x: View,
     kernel: Sequence[int],
@@ -40,8 +40,9 @@ def _sliding(
     count_padding: bool = False,
 ) -> list[_Windows]:
     windows = []
-    settings = per_axis(kernel, 2, 1), per_axis(stride or kernel, 2, 1), per_axis(padding, 2, 0)
-    for dim, taps, step, pad, gap in zip(_AXES, *settings, per_axis(dilation, 2, 1), strict=True):
+    settings = zip((kernel, stride or kernel, padding, dilation), (1, 1, 0, 1), strict=True)
+    spread = (per_axis(values, axes, least) for values, least in settings)
+    for dim, taps, step, pad, gap in zip(range(-axes, 0), *spread, strict=True):
         start = np.arange(out.shape[dim]) * step - pad
         end = np.minimum(start + (taps - 1) * gap + 1, x.shape[dim] + pad)
         first = np.where(start < 0, start % gap, start)
@@ -51,33 +52,52 @@ def _sliding(
     return windows
 
 
+def _adaptive(axes: int, out: View, x: View) -> list[_Windows]:
+    require_floats(x)
+    windows = []
+    for dim in range(-axes, 0):
+        edges = np.arange(out.shape[dim] + 1) * x.shape[dim]
+        first, end = edges[:-1] // out.shape[dim], -(-edges[1:] // out.shape[dim])
+        windows.append(_Windows(first, end - first, end - first))
+    return windows
+
+
 def _pool(
     plan: Plan, kernel: str, views: list[View], windows: list[_Windows], divisor: int, *rest: str
 ) -> None:
     """`views` are the result, the input and, for a maximum, the indices."""
-    out, x, indices = views[0], views[1], views[-1] if len(views) > 2 else views[0]
+    if len(windows) == 2:
+        views, windows = [view.unsqueeze(-3) for view in views], [_Windows([0], [1], [1]), *windows]
+    out, x, indices = (*views, views[0])[:3]
     require(
-        (out.dtype, out.shape[:-2], out.shape) == (x.dtype, x.shape[:-2], indices.shape)
+        (out.dtype, out.shape[:-3], out.shape) == (x.dtype, x.shape[:-3], indices.shape)
         and x.dtype is not DType.bool
         and abs(divisor) < 2**31,
         "the input and the results do not agree",
     )
-    rows, columns = (
+    depth, rows, columns = (
         (x.shape[dim], out.shape[dim], axis.dilation, *(v.strides[dim] for v in (x, out, indices)))
-        for dim, axis in zip(_AXES, windows, strict=True)
+        for dim, axis in enumerate(windows, -3)
     )
-    tables = (np.stack([w.first, w.count, w.weight], axis=1).astype(np.int32) for w in windows)
-    images = [view.select(-1, 0).select(-1, 0) for view in views]
+    table = np.concatenate([np.stack([w.first, w.count, w.weight], axis=1) for w in windows])
+    images = [view.select(-1, 0).select(-1, 0).select(-1, 0) for view in views]
     plan.call(
         f"{kernel}<{cpp.TYPES[x.dtype]}>",
         nest(images[0].shape, images),
-        Struct("Pool", {"rows": rows, "columns": columns, "divisor": divisor}),
-        *(*views, *map(plan.constant, tables), *rest),
+        Struct("Pool", {"depth": depth, "rows": rows, "columns": columns, "divisor": divisor}),
+        *(plan.constant(table.astype(np.int32)), *views, *rest),
         header="aot/kernels/pool.h",
     )
 
 
+def _max_pool(plan: Plan, out: View, indices: View, x: View, windows: list[_Windows]) -> None:
+    require(indices.dtype is DType.int64, "its indices must be int64")
+    lowest = literal(-math.inf if x.dtype in FLOATS else np.iinfo(x.dtype.name).min, x.dtype)
+    _pool(plan, "max_pool", [out, x, indices], windows, 0, lowest)
+
+
 def _average(
+    axes: int,
     plan: Plan,
     out: View,
     x: View,
@@ -89,21 +109,12 @@ def _average(
     divisor: int | None,
 ) -> None:
     require(x.dtype in (*FLOATS, DType.int64), "it takes floats and int64 only")
-    windows = _sliding(out, x, kernel, stride, padding, count_padding=count_padding)
+    windows = _sliding(axes, out, x, kernel, stride, padding, count_padding=count_padding)
     _pool(plan, "average_pool", [out, x], windows, int(divisor or 0))
 
 
-def _adaptive_average(plan: Plan, out: View, x: View, _size: Sequence[int]) -> None:
-    require_floats(x)
-    windows = []
-    for dim in _AXES:
-        edges = np.arange(out.shape[dim] + 1) * x.shape[dim]
-        first, end = edges[:-1] // out.shape[dim], -(-edges[1:] // out.shape[dim])
-        windows.append(_Windows(first, end - first, end - first))
-    _pool(plan, "average_pool", [out, x], windows, 0)
-
-
 def _maximum(
+    axes: int,
     plan: Plan,
     out: View,
     indices: View,
@@ -114,14 +125,26 @@ def _maximum(
     dilation: Sequence[int],
     _ceil: bool,
 ) -> None:
-    require(indices.dtype is DType.int64, "its indices must be int64")
-    lowest = literal(-math.inf if x.dtype in FLOATS else np.iinfo(x.dtype.name).min, x.dtype)
-    windows = _sliding(out, x, kernel, stride, padding, dilation)
-    _pool(plan, "max_pool", [out, x, indices], windows, 0, lowest)
+    _max_pool(plan, out, indices, x, _sliding(axes, out, x, kernel, stride, padding, dilation))
+
+
+def _adaptive_average(axes: int, plan: Plan, out: View, x: View, _size: object) -> None:
+    _pool(plan, "average_pool", [out, x], _adaptive(axes, out, x), 0)
+
+
+def _adaptive_maximum(
+    axes: int, plan: Plan, out: View, indices: View, x: View, _size: object
+) -> None:
+    _max_pool(plan, out, indices, x, _adaptive(axes, out, x))
 
 
 OPERATORS = {
-    "aten::_adaptive_avg_pool2d.out": on_views(_adaptive_average, "floats"),
-    "aten::avg_pool2d.out": on_views(_average, "floats, int64"),
-    "aten::max_pool2d_with_indices.out": on_views(_maximum, "all but bool"),
+    f"aten::{name.format(axes)}.out": on_views(partial(lower, axes), dtypes)
+    for name, lower, dtypes in (
+        ("_adaptive_avg_pool{}d", _adaptive_average, "floats"),
+        ("adaptive_max_pool{}d", _adaptive_maximum, "floats"),
+        ("avg_pool{}d", _average, "floats, int64"),
+        ("max_pool{}d_with_indices", _maximum, "all but bool"),
+    )
+    for axes in (2, 3)
 }

@@ -1,4 +1,4 @@
-"""Sums, extremes, variances, running sums and top-k."""
+"""Sums, extremes, variances, running sums and sorting."""
 
 import math
 from collections.abc import Sequence
@@ -97,16 +97,27 @@ def _var_mean(
     copy(plan, aligned(mean, computed.shape), computed)
 
 
-def _cumsum(plan: Plan, out: View, x: View, dim: int, _dtype: int | None) -> None:
+def _scan(
+    function: str, start: int, plan: Plan, out: View, x: View, dim: int, _dtype: int | None
+) -> None:
     total = plan.temporary(widened(out.dtype), folded_shape(out, dim))
-    fill(plan, total, 0)
+    fill(plan, total, start)
     term = converted("x", x.dtype, out.dtype)
-    body = f"total = add(total, {term}); out = to<{cpp.TYPES[out.dtype]}>(total);"
+    body = f"total = {function}(total, {term}); out = to<{cpp.TYPES[out.dtype]}>(total);"
     each(plan, body, write={"out": out, "total": total}, read={"x": x.broadcast(out.shape)})
 
 
 def _top_k(
-    plan: Plan, values: View, indices: View, x: View, k: int, dim: int, largest: bool, sort: bool
+    plan: Plan,
+    values: View,
+    indices: View,
+    x: View,
+    k: int,
+    dim: int,
+    largest: bool,
+    sort: bool,
+    *,
+    stable: bool = False,
 ) -> None:
     rows = [
         (view if view.rank else view.unsqueeze(0)).move(dim, -1) for view in (x, values, indices)
@@ -117,7 +128,7 @@ def _top_k(
         "k does not fit the shapes",
     )
     require((values.dtype, indices.dtype) == (x.dtype, DType.int64), "wrong result dtypes")
-    fields = [size, k, *(view.strides[-1] for view in rows), int(bool(largest)), int(bool(sort))]
+    fields = [size, k, *(view.strides[-1] for view in rows), *map(bool, (largest, sort, stable))]
     first, value, index = (view.select(-1, 0) for view in rows)
     order = replace(plan.temporary(DType.int32, [size]), shape=(), strides=())
     plan.headers.add("aot/kernels/top_k.h")
@@ -129,6 +140,12 @@ def _top_k(
     )
 
 
+def _sort(plan: Plan, values: View, indices: View, x: View, dim: int, descending: bool) -> None:
+    _top_k(
+        plan, values, indices, x, x.shape[dim] if x.rank else 1, dim, descending, True, stable=True
+    )
+
+
 _sum, _product = partial(_fold, "Sum"), partial(_fold, "Product")
 OPERATORS = {
     **{f"aten::any.{overload}": on_views(_any) for overload in ("all_out", "dims_out", "out")},
@@ -136,7 +153,8 @@ OPERATORS = {
     "aten::amin.out": on_views(partial(_fold, "Min")),
     "aten::argmax.out": on_views(partial(_place_of, "Max")),
     "aten::argmin.out": on_views(partial(_place_of, "Min")),
-    "aten::cumsum.out": on_views(_cumsum),
+    "aten::cumprod.out": on_views(partial(_scan, "mul", 1)),
+    "aten::cumsum.out": on_views(partial(_scan, "add", 0)),
     "aten::max.dim_max": on_views(partial(_extreme_and_place, "Max")),
     "aten::max.unary_out": on_views(partial(_fold, "Max")),
     "aten::mean.dtype_out": on_views(lambda p, out, x, _dtype: _mean(p, out, x), "floats"),
@@ -145,6 +163,10 @@ OPERATORS = {
     "aten::min.unary_out": on_views(partial(_fold, "Min")),
     "aten::prod.int_out": on_views(_product),
     "aten::prod.out": on_views(lambda plan, out, x, _dtype: _product(plan, out, x)),
+    "aten::sort.values": on_views(_sort, limits="equal elements keep their order"),
+    "aten::sort.values_stable": on_views(
+        lambda p, v, i, x, _stable, *rest: _sort(p, v, i, x, *rest)
+    ),
     "aten::sum.IntList_out": on_views(_sum),
     "aten::topk.values": on_views(_top_k, limits="equal elements may come in another order"),
     "aten::var.correction_out": on_views(_var, "floats"),
