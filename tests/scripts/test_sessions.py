@@ -32,8 +32,8 @@ def verdicts(session, tmp_path, *arguments):
 def test_the_sessions_are_there_without_anything_but_nox_installed(repository):
     hidden = "import sys; sys.modules.update(yaml=None, numpy=None, msgspec=None, typer=None)"
     command = [sys.executable, "-c", f"{hidden}; from nox.__main__ import main; main()"]
-    listed = subprocess.check_output([*command, "--list", "--json"], cwd=repository)
-    assert {session["session"] for session in json.loads(listed)} >= {
+    listed = subprocess.check_output([*command, "--list"], cwd=repository, text=True)
+    assert set(listed.split()) >= {
         *(f"build-{family}" for family in TARGETS),
         *("simulate", "regen-templates", "export", "tests", "lint", "doctor", "sweep", "bench"),
     }
