@@ -22,9 +22,7 @@ from ptesim.pte.embedded_test import case_method
 
 def plan(edge: EdgeProgramManager) -> ExportedProgram:
     """The program with out-variant operators and planned memory. `edge` is spent."""
-    signature = edge.exported_program().graph_signature
-    mutated = set(signature.buffers_to_mutate.values())
-    state = [name for name, buffer in signature.inputs_to_buffers.items() if buffer in mutated]
+    state = state_inputs(edge.exported_program())
     # Unless told, ExecuTorch leaves the initial value of a mutable buffer out of the file.
     passes = [InitializedMutableBufferPass(state)] if state else []
     with step("to_executorch"):
@@ -34,6 +32,13 @@ def plan(edge: EdgeProgramManager) -> ExportedProgram:
     # has done so: with those listed last, a later one leaves the user's outputs alone.
     program.graph_signature.output_specs.sort(key=lambda spec: spec.target is not None)
     return program
+
+
+def state_inputs(program: ExportedProgram) -> list[str]:
+    """The names of the placeholders for buffers that the program changes."""
+    signature = program.graph_signature
+    mutated = set(signature.buffers_to_mutate.values())
+    return [name for name, buffer in signature.inputs_to_buffers.items() if buffer in mutated]
 
 
 def attach_test(lowered: Lowered, job: Job) -> bytes:

@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -13,6 +14,7 @@ from ptesim.errors import PtesimError
 from ptesim.export.failures import operator_name, step
 from ptesim.export.samples import Signature
 
+_EAGER_QUANTIZED = re.compile(r"torch\.ao\.nn\.(intrinsic\.)?quantized\.")
 _TRAINING_ARGUMENTS = {"train": False, "training": False, "dropout_p": 0.0}
 
 
@@ -23,6 +25,11 @@ def inference_copy(module: Any) -> torch.nn.Module:
     module = getattr(module, "_orig_mod", module)  # What torch.compile wraps.
     if isinstance(module, torch.jit.ScriptModule):
         raise PtesimError("a TorchScript module cannot be exported: give the module it came from")
+    if any(_EAGER_QUANTIZED.match(type(part).__module__) for part in module.modules()):
+        raise PtesimError(
+            "a module quantized in eager mode cannot be exported: give the float module, or one "
+            "quantized with prepare_pt2e and convert_pt2e"
+        )
     own: torch.nn.Module = _deep_copy(module).cpu()
     for part in own.modules():
         if isinstance(part, GraphModule):

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import executorch.kernels.quantized  # noqa: F401 - has the out variants of (de)quantize
 import torch
 from executorch.backends.cortex_m.edge_compile_config import cortex_m_edge_compile_config
 from executorch.backends.cortex_m.passes.cortex_m_pass_manager import CortexMPassManager
@@ -20,7 +19,7 @@ from torch.utils._pytree import tree_leaves
 
 from ptesim.export.attach import plan
 from ptesim.export.failures import operator_name, step
-from ptesim.export.lowered import Lowered, step_bounds
+from ptesim.export.lowered import CPU_STEPS, Lowered, step_bounds
 from ptesim.export.quantize import is_quantization, quantize
 from ptesim.export.rewrites import (
     MAX_APART_FROM_INDEX,
@@ -32,8 +31,6 @@ from ptesim.export.rewrites import (
 from ptesim.export.subject import prepare
 from ptesim.job import Job
 from ptesim.model import Model
-
-ALLOWED_STEPS = 3
 
 # Forms that the back end would leave in float, or fail on.
 _REWRITES = {**NAMED_PADDING, **POOLS_AS_2D, **MAX_APART_FROM_INDEX}
@@ -81,7 +78,7 @@ def lower(model: Model, job: Job) -> Lowered:
         program=plan(edge),
         reference="quantized",
         expected=quantized.outputs,
-        bounds=step_bounds(quantized.outputs, quantized.steps, ALLOWED_STEPS),
+        bounds=step_bounds(quantized.outputs, quantized.steps, CPU_STEPS),
         stages=quantized.stages,
         warnings=quantized.warnings,
         float_operators=float_operators,

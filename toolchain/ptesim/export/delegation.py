@@ -4,7 +4,7 @@ import collections
 import operator
 from typing import Any
 
-import executorch.kernels.quantized  # noqa: F401 - has the out variants of (de)quantize
+import torch
 from executorch.backends.arm.quantizer import (
     get_symmetric_a16w8_quantization_config,
     get_symmetric_quantization_config,
@@ -12,7 +12,9 @@ from executorch.backends.arm.quantizer import (
 from executorch.exir import EdgeCompileConfig, EdgeProgramManager, to_edge_transform_and_lower
 from torch.export import ExportedProgram
 from torch.fx import Node
+from torch.fx.passes.operator_support import create_op_support
 
+from ptesim.export.attach import state_inputs
 from ptesim.export.failures import operator_name, step, tidy
 from ptesim.export.quantize import is_quantization
 from ptesim.result import Placement
@@ -37,6 +39,7 @@ def delegate(
 
     # The partitioner gives its reasons to a reporter of its own, which it only prints.
     def tag_and_note(module: Any, containing: Any, reporter: Any, *rest: Any) -> Any:
+        partitioner.additional_checks = [_without_int64_state(containing, reporter)]
         tags = tag_module(module, containing, reporter, *rest)
         for node in module.graph.nodes:
             if node.op == "call_function" and node.target is not operator.getitem:
@@ -54,6 +57,19 @@ def delegate(
         Placement(operator=name, count=count, where=place, reason=reason, boundary=boundary)
         for (name, place, reason, boundary), count in placements.items()
     )
+
+
+def _without_int64_state(program: ExportedProgram, reporter: Any) -> Any:
+    """The back end takes an int64 buffer for a constant to narrow, even one that changes."""
+    state = state_inputs(program)
+
+    def is_supported(_modules: Any, node: Node) -> bool:
+        return not any(
+            source.name in state and source.meta["val"].dtype == torch.int64
+            for source in node.all_input_nodes
+        )
+
+    return reporter.wrap_check(create_op_support(is_supported), "it reads state of type int64")
 
 
 def _placed(node: Node, where: str, reason: str | None) -> list[tuple[str, str, str | None, bool]]:

@@ -12,6 +12,7 @@ from ptesim.result import Placement, StageError
 from ptesim.tolerance import Bound, steps_as_atol
 
 FLOAT_TOLERANCE = 1e-4
+CPU_STEPS = 3
 
 Bounds = tuple[tuple[Bound, ...], ...]
 

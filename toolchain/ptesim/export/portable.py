@@ -5,7 +5,8 @@ from executorch.exir import EdgeCompileConfig, to_edge
 
 from ptesim.export.attach import plan
 from ptesim.export.failures import step
-from ptesim.export.lowered import Lowered, float_bounds
+from ptesim.export.lowered import CPU_STEPS, Lowered, step_bounds
+from ptesim.export.quantize import output_steps
 from ptesim.export.rewrites import channels_last_users, with_contiguous_interior
 from ptesim.export.subject import prepare
 from ptesim.job import Job
@@ -22,6 +23,8 @@ def lower(model: Model, job: Job) -> Lowered:
     subject = prepare(model, job)
     if not all(map(_takes_channels_last, channels_last_users(subject))):
         subject = with_contiguous_interior(subject)
+    # A model that came quantized has steps, even where its operators run in float.
+    steps = output_steps(subject.graph, subject.outputs)
     program = subject.export(subject.graph)
     with step("lowering"):
         # The portable kernels reach beyond the core operators that the check allows.
@@ -29,9 +32,9 @@ def lower(model: Model, job: Job) -> Lowered:
     return Lowered(
         subject=subject,
         program=plan(edge),
-        reference="eager",
+        reference="quantized" if any(steps) else "eager",
         expected=subject.outputs,
-        bounds=float_bounds(subject.outputs),
+        bounds=step_bounds(subject.outputs, steps, CPU_STEPS),
     )
 
 

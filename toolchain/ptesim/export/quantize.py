@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import executorch.kernels.quantized  # noqa: F401 - has the out variants of (de)quantize
 import torch
 from torch.export import ExportedProgram
 from torch.fx import GraphModule, Node
@@ -26,7 +27,6 @@ class Quantized:
     outputs: Outputs
     """Of the quantized graph, run eagerly."""
     steps: list[float | None]
-    """Each output's quantization step; None for one that quantization does not touch."""
     stages: tuple[StageError, ...]
     """Empty for a model that came quantized, which has no float form to compare with."""
     warnings: tuple[str, ...]
@@ -41,10 +41,15 @@ def quantize(subject: Subject, default_quantizer: Callable[[], Any]) -> Quantize
         warnings = _calibration_warnings(subject)
     with step("running the quantized model"):
         outputs = run_module(graph, subject.cases)
-    results: Any = graph.graph.output_node().args[0]
-    steps = [_step(node, [row[i] for row in outputs]) for i, node in enumerate(results)]
+    steps = output_steps(graph, outputs)
     stages = () if came_quantized else (measure("quantization", subject.outputs, outputs, steps),)
     return Quantized(subject.export(graph), outputs, steps, stages, tuple(warnings))
+
+
+def output_steps(graph: GraphModule, outputs: Outputs) -> list[float | None]:
+    """Each output's quantization step; None for one that quantization does not touch."""
+    results: Any = graph.graph.output_node().args[0]
+    return [_step(node, [row[index] for row in outputs]) for index, node in enumerate(results)]
 
 
 def is_quantization(node: Node) -> bool:

@@ -1,18 +1,15 @@
 """The export stage as the pipeline calls it: cached, and with torch in another process."""
 
-import contextlib
 import os
 import site
-import tempfile
-import threading
-from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
 
-from ptesim.errors import PtesimError, UsageError
+from ptesim.errors import UsageError
 from ptesim.export import workers
 from ptesim.export.backends import backend_module
+from ptesim.export.live import export_live
 from ptesim.export.reads import Read
 from ptesim.export.versions import tool_versions
 from ptesim.export.workers import close
@@ -28,14 +25,12 @@ _SOURCES = ("export", "boards", "pte/meta.py", "compare.py", "model.py", "tolera
 _LOG = "export.log"
 _READS = "reads.json"
 
-_live_lock = threading.Lock()
-
 
 def export(job: Job, workspace: Workspace) -> Path:
     """The job's .pte, made unless the cache holds one from the same inputs."""
     name = f"{safe_name(job.source.name)}.{job.target.name}.{job.precision}.pte"
     if job.source.kind == "live":
-        return _export_live(job, workspace, name)
+        return _cached_live(job, workspace, name)
     with locked(claim(workspace.cache / "export") / cache_key(job)) as folder:
         pte, record, log = folder / name, folder / _READS, folder / _LOG
         if not (pte.exists() and _is_current(record)):
@@ -97,29 +92,9 @@ def _is_current(record: Path) -> bool:
     return all(read.is_current for read in reads)
 
 
-def _export_live(job: Job, workspace: Workspace, name: str) -> Path:
+def _cached_live(job: Job, workspace: Workspace, name: str) -> Path:
     """Objects cannot be keyed, so these are exported each time, and stored by their content."""
-    from ptesim.export.pipeline import export_bytes
-
-    with _live_lock, _logged(claim(workspace.cache / "export")):
-        data = export_bytes(job)
+    data = export_live(job, claim(workspace.cache / "export"))
     key = digest(name, data)
     folder = workspace.cached("export", key, lambda folder: (folder / name).write_bytes(data))
     return folder / name
-
-
-@contextlib.contextmanager
-def _logged(folder: Path) -> Iterator[None]:
-    """Send what the block prints to a log, which is kept only if the block fails."""
-    descriptor, name = tempfile.mkstemp(".log", "live-", folder)
-    with (
-        os.fdopen(descriptor, "w", encoding="utf-8", errors="backslashreplace") as log,
-        contextlib.redirect_stdout(log),
-        contextlib.redirect_stderr(log),
-    ):
-        try:
-            yield
-        except PtesimError as error:
-            error.log = error.log or Path(name)
-            raise
-    Path(name).unlink()
