@@ -15,7 +15,7 @@ class Selection:
     shard: str | None = None
 
     def of(self, jobs: Sequence[Job]) -> list[Job]:
-        index, count = _parse_shard(self.shard or "1/1")
+        index, count = (1, 1) if self.shard is None else _parse_shard(self.shard)
         alternatives = [terms for text in self.expressions for terms in _parse_expression(text)]
         kept = [job for job in jobs if not alternatives or _matches(job, alternatives)]
         return kept[index - 1 :: count]

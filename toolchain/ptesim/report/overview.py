@@ -17,7 +17,6 @@ STYLES = {
     Verdict.XFAIL: "yellow",
 }
 _GAP = 2
-_NAME_FOLDS_AT = 28
 
 
 # By field of the result: its heading and spelling in full, and then where room is short.
@@ -43,10 +42,10 @@ def overview(results: Sequence[Result], width: int) -> tuple[Table, list[str]]:
         "verdict": [str(result.verdict) for result in results],
     }
     figures = _figures(results, brief=False)
-    if _width(names | figures) > width:
+    if not _fits(names | figures, width):
         figures = _figures(results, brief=True)
     for heading in _FIRST_TO_GO:
-        if _width(names | figures) > width:
+        if not _fits(names | figures, width):
             figures.pop(heading, None)
 
     table = new_table((*names, *figures), len(names))
@@ -69,6 +68,7 @@ def _figures(results: Sequence[Result], *, brief: bool) -> Columns:
     return columns
 
 
-def _width(columns: Columns) -> int:
-    widths = [max(map(cell_len, [heading, *cells])) for heading, cells in columns.items()]
-    return min(widths[0], _NAME_FOLDS_AT) + sum(width + _GAP for width in widths[1:])
+def _fits(columns: Columns, width: int) -> bool:
+    """A name that takes more than a third of the width may fold."""
+    name, *others = (max(map(cell_len, [heading, *cells])) for heading, cells in columns.items())
+    return min(name, width // 3) + sum(other + _GAP for other in others) <= width
