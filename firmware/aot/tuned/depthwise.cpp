@@ -7,10 +7,8 @@ namespace ptesim::aot::tuned {
 namespace plain {
 namespace {
 
-constexpr int32_t kWideBlock = 16;
-
 int32_t block_width(int32_t channel, int32_t channels, int32_t narrow) {
-  return channel / kWideBlock < channels / kWideBlock ? kWideBlock : narrow;
+  return channel / 16 < channels / 16 ? 16 : channel / 8 < channels / 8 ? 8 : narrow;
 }
 
 }  // namespace
@@ -50,34 +48,56 @@ void depthwise_pixel(int8_t* out, const int8_t* in, const Taps& taps, const int8
 #if PTESIM_HELIUM
 namespace helium {
 
-// r3 is the block of weights, with `parameters` bytes before its taps of 2^shift bytes.
+// r3 is `parameters` bytes before the weights of a block, which has 2^shift bytes for each tap.
 asm(R"(
 .macro weigh_taps body, shift, parameters
   ldr r5, [r2, #4]
   add r5, r3, r5, lsl #\shift
-  adds r5, #\parameters
+  .if \parameters
+    adds r5, #\parameters
+  .endif
   each_tap \body, \shift
 .endm
 
 .macro next_block shift, parameters
   ldr r5, [r2, #28]
   add r3, r3, r5, lsl #\shift
-  adds r3, #\parameters
+  .if \parameters
+    adds r3, #\parameters
+  .endif
   adds r1, #1 << \shift
 .endm
 
-.macro float_tap sum, offset
-  vldrw.u32 q4, [r4, #\offset]
-  vldrw.u32 q5, [r5], #16
-  vfma.f32 \sum, q4, q5
+.macro float_tap sums:vararg
+  .set .Loffset, 0
+  .irp sum, \sums
+    vldrw.u32 q4, [r4, #.Loffset]
+    vldrw.u32 q5, [r5], #16
+    vfma.f32 \sum, q4, q5
+    .set .Loffset, .Loffset + 16
+  .endr
+  add r4, r4, r7
 .endm
 
 .macro wide_float_tap
-  float_tap q0, 0
-  float_tap q1, 16
-  float_tap q2, 32
-  float_tap q3, 48
-  add r4, r4, r7
+  float_tap q0, q1, q2, q3
+.endm
+
+.macro half_float_tap
+  float_tap q0, q1
+.endm
+
+.macro float_block tap, shift, sums:vararg
+  .irp sum, \sums
+    vldrw.u32 \sum, [r3], #16
+  .endr
+  weigh_taps \tap, \shift, 0
+  ldrd r4, r5, [r12]
+  bound r4, r5, q4, \sums
+  .irp sum, \sums
+    vstrw.32 \sum, [r0], #16
+  .endr
+  next_block \shift, 0
 .endm
 
 .macro narrow_float_tap
@@ -155,32 +175,27 @@ asm(R"(
     load_taps
     b 2f
   1:
-    vldrw.u32 q0, [r3]
-    vldrw.u32 q1, [r3, #16]
-    vldrw.u32 q2, [r3, #32]
-    vldrw.u32 q3, [r3, #48]
-    weigh_taps wide_float_tap, 6, 64
-    ldrd r4, r5, [r12]
-    bound r4, r5, q4, q0, q1, q2, q3
-    .irp vector, q0, q1, q2, q3
-      vstrw.32 \vector, [r0], #16
-    .endr
-    next_block 6, 64
+    float_block wide_float_tap, 6, q0, q1, q2, q3
   2:
     subs r11, #16
     bge 1b
     adds r11, #16
     beq 4f
+    cmp r11, #8
+    blt 3f
+    float_block half_float_tap, 5, q0, q1
+    subs r11, #8
+    beq 4f
   3:
-    vldrw.u32 q0, [r3]
+    vldrw.u32 q0, [r3], #16
     vctp.32 r11
-    weigh_taps narrow_float_tap, 4, 16
+    weigh_taps narrow_float_tap, 4, 0
     ldrd r4, r5, [r12]
     bound r4, r5, q4, q0
     vctp.32 r11
     vpst
     vstrwt.32 q0, [r0], #16
-    next_block 4, 16
+    next_block 4, 0
     subs r11, #4
     bgt 3b
   4:

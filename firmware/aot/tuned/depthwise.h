@@ -1,9 +1,9 @@
 // Depthwise convolution of channels-last images, with one output channel for each input channel.
 //
-// Weights are packed in blocks of 16 channels. What remains goes in blocks of 4 (float) or 8
-// (int8), filled up with zeros. A block has its parameters, then its channels' weights for each
-// tap. For float the parameters are the biases. For int8 they are, for each 8 channels, the int32_t
-// biases, multipliers and shifts, each with the even channels before the odd ones.
+// Weights are packed in blocks of 16 channels, and then one of 8 if so many remain. The rest goes
+// in blocks of 4 (float) or 8 (int8), filled up with zeros. A block has its parameters, then its
+// channels' weights for each tap. For float the parameters are the biases. For int8 they are, for
+// each 8 channels, the int32_t biases, multipliers and shifts, each with the even channels first.
 #pragma once
 
 #include "aot/tuned/bounds.h"

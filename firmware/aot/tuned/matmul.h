@@ -22,15 +22,16 @@ void multiply_tile(const Rows<T>& rows, int32_t count, const T* weights, const P
   for (int32_t row = 0; row < count; ++row) product.one_row(rows.out[row], rows.in[row], weights);
 }
 
-// `out` and `in` are dense matrices of `count` rows.
+// Both have `count` rows. `in` is dense, and so is `out` unless it has a step.
 template <typename T, typename Product>
-void multiply(T* out, const T* in, const T* weights, int32_t count, const Product& product) {
+void multiply(T* out, const T* in, const T* weights, int32_t count, const Product& product,
+              int32_t out_step = 0) {
   const int32_t depth = product.depth;
-  const int32_t columns = product.columns;
+  if (out_step == 0) out_step = product.columns;
   for (; count > 0; count -= kTileRows) {
     Rows<T> rows;
     const int32_t filled = count < kTileRows ? count : kTileRows;
-    for (int32_t row = 0; row < filled; ++row, in += depth, out += columns) {
+    for (int32_t row = 0; row < filled; ++row, in += depth, out += out_step) {
       rows.in[row] = in;
       rows.out[row] = out;
     }

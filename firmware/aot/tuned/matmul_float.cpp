@@ -2,15 +2,31 @@
 
 namespace ptesim::aot::tuned {
 
-void multiply_batches(float* out, const float* left, const float* right, float* panels,
-                      const FloatBatches& batches, const FloatProduct& product) {
-  for (int32_t batch = 0; batch < batches.count; ++batch) {
-    if (batch == 0 || batches.right_step != 0) {
-      best::pack(panels, right + batch * batches.right_step, batches.right);
+constexpr Bounds kUnbounded{-__builtin_inff(), __builtin_inff()};
+
+void multiply_batches(float* out, const float* left, const float* right,
+                      const FloatBatches& batches, float* panels, int32_t packed_columns) {
+  const int32_t columns = batches.right.columns;
+  StridedMatrix part = batches.right;
+  for (int32_t first = 0; first < columns; first += packed_columns) {
+    part.columns = columns - first < packed_columns ? columns - first : packed_columns;
+    const FloatProduct product{part.depth, part.columns, kUnbounded};
+    for (int32_t batch = 0; batch < batches.count; ++batch) {
+      if (batch == 0 || batches.right_step != 0) {
+        best::pack(panels, right + batch * batches.right_step + first * part.column_step, part);
+      }
+      const int32_t row = batch * batches.rows;
+      multiply(out + row * columns + first, left + row * part.depth, panels, batches.rows, product,
+               columns);
     }
-    const int32_t row = batch * batches.rows;
-    multiply(out + row * product.columns, left + row * product.depth, panels, batches.rows,
-             product);
+  }
+}
+
+void dot_batches(float* out, const float* left, const float* right, const FloatBatches& batches) {
+  const FloatDots dots{batches.right.depth, batches.right.columns, kUnbounded, false};
+  for (int32_t row = 0; row < batches.count * batches.rows; ++row) {
+    const float* weights = right + row / batches.rows * batches.right_step;
+    dots.one_row(out + row * dots.columns, left + row * dots.depth, weights);
   }
 }
 
@@ -37,7 +53,7 @@ void multiply_three(const Rows<float>& rows, const float* weights, const FloatPr
 
 void dot_each(float* out, const float* in, const float* weights, const FloatDots& product) {
   for (int32_t column = 0; column < product.columns; ++column) {
-    float sum = *weights++;
+    float sum = product.has_bias ? *weights++ : 0;
     for (int32_t k = 0; k < product.depth; ++k) sum += in[k] * *weights++;
     out[column] = bounded(sum, product.bounds);
   }
@@ -183,10 +199,12 @@ namespace helium {
 [[gnu::naked]] void dot_each(float*, const float*, const float*, const FloatDots&) {
   asm(R"(
     push {r4-r8, lr}
-    ldm r3, {r5-r8}               @ depth, columns left, low, high
+    ldm r3, {r5-r8, r12}          @ depth, columns left, low, high, has a bias
   1:
     vmov.i32 q0, #0
-    vldmia r2!, {s0}
+    cmp r12, #0
+    it ne
+    vldmiane r2!, {s0}
     mov r3, r1
     mov r4, r2
     dlstp.32 lr, r5

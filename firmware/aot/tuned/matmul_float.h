@@ -47,11 +47,13 @@ struct FloatProduct {
   }
 };
 
-// For so few columns that a panel would be mostly zeros. Each has its bias, then its weights.
+// Each column's weights in a run, after its bias if it has one. It is for so few columns that a
+// panel would be mostly zeros, and for so few rows that packing would not pay.
 struct FloatDots {
   int32_t depth;
   int32_t columns;
   Bounds bounds;
+  int32_t has_bias;
 
   void one_row(float* out, const float* in, const float* weights) const {
     best::dot_each(out, in, weights, *this);
@@ -61,7 +63,7 @@ struct FloatDots {
   }
 };
 
-// A right side that is known only at run time, and is packed then, one matrix at a time.
+// A right side that was not packed at render time.
 struct FloatBatches {
   int32_t count;
   int32_t rows;
@@ -69,7 +71,11 @@ struct FloatBatches {
   StridedMatrix right;
 };
 
-void multiply_batches(float* out, const float* left, const float* right, float* panels,
-                      const FloatBatches& batches, const FloatProduct& product);
+// `panels` has room for `packed_columns`, a multiple of kFloatPanel.
+void multiply_batches(float* out, const float* left, const float* right,
+                      const FloatBatches& batches, float* panels, int32_t packed_columns);
+
+// For matrices whose columns follow each other as runs.
+void dot_batches(float* out, const float* left, const float* right, const FloatBatches& batches);
 
 }  // namespace ptesim::aot::tuned

@@ -4,12 +4,13 @@
 
 namespace ptesim::aot::tuned {
 
-void softmax_rows(float* out, const float* in, int32_t rows, int32_t length) {
+void softmax_rows(float* out, const float* in, int32_t rows, int32_t length, bool safe) {
   for (; rows > 0; --rows, in += length, out += length) {
     float most, sum;
     best::find_most(&most, in, length);
+    if (safe && most == -__builtin_inff()) most = 0;
     best::exp_below(out, in, length, most, &sum);
-    best::apply_affine(out, out, length, {0, 1 / sum});
+    best::apply_affine(out, out, length, {0, sum == 0 ? 0 : 1 / sum});
   }
 }
 

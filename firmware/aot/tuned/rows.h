@@ -34,8 +34,8 @@ void apply_affine(float* out, const float* in, int32_t count, const Affine& affi
 void weigh(float* row, const float* weight, const float* bias, int32_t count);
 }  // namespace helium
 
-// Only this one may work in place.
-void softmax_rows(float* out, const float* in, int32_t rows, int32_t length);
+// Only this one may work in place. If `safe`, a row of nothing but minus infinity gives zeros.
+void softmax_rows(float* out, const float* in, int32_t rows, int32_t length, bool safe = false);
 void log_softmax_rows(float* out, const float* in, int32_t rows, int32_t length);
 void sum_rows(float* out, const float* in, int32_t rows, int32_t length, float divisor);
 void normalize_rows(float* out, const float* in, const float* weight, const float* bias,

@@ -62,18 +62,28 @@ void for_each_window(T* out, const T* in, const Window& window, Pixel pixel) {
   const int32_t pixel_bytes = channels * static_cast<int32_t>(sizeof(T));
   const int32_t row_step = rows.dilation * columns.size * pixel_bytes;
   Taps taps{0, 0, columns.dilation * pixel_bytes, 0, 0, 0, channels, rows.taps * columns.taps};
+  // Whole windows, which end here, all have the same taps.
+  const int32_t room = columns.size - 1 - (columns.taps - 1) * columns.dilation - columns.start;
+  const int32_t fitting = room / columns.stride + 1;
+  const int32_t whole_end = fitting < columns.outputs ? fitting : columns.outputs;
   for (int32_t image = 0; image < window.images; ++image) {
     for (int32_t y = 0; y < rows.outputs; ++y) {
       const Reach down = rows.reach(y);
       const T* row = in + (image * rows.size + down.place) * columns.size * channels;
       taps.rows = down.count ? down.count : 1;
-      for (int32_t x = 0; x < columns.outputs; ++x, out += channels) {
+      for (int32_t x = 0; x < columns.outputs;) {
         const Reach across = columns.reach(x);
         taps.first = down.first * columns.taps + across.first;
         taps.columns = down.count ? across.count : 0;
         taps.row_skip = row_step - across.count * taps.step;
         taps.missed = columns.taps - across.count;
-        pixel(out, row + across.place * channels, taps, y, x);
+        const int32_t end = taps.missed ? x + 1 : whole_end;
+        const T* first = row + across.place * channels;
+        do {
+          pixel(out, first, taps, y, x);
+          out += channels;
+          first += columns.stride * channels;
+        } while (++x < end);
       }
     }
   }

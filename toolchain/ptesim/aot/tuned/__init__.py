@@ -18,6 +18,7 @@ from ptesim.aot.tuned import (
     quantize,
     weight_only,
 )
+from ptesim.aot.tuned.attention import SAFE_SOFTMAX, find_safe_softmax
 from ptesim.aot.tuned.fuse import fuse
 from ptesim.aot.tuned.layouts import choose_layouts
 from ptesim.aot.tuned.windows import channels_last
@@ -95,7 +96,7 @@ _DECOMPOSED = {
     },
 }
 
-PASSES: tuple[Callable[[Graph], None], ...] = (lift.lift, fuse, choose_layouts)
+PASSES: tuple[Callable[[Graph], None], ...] = (find_safe_softmax, lift.lift, fuse, choose_layouts)
 
 OPERATORS: dict[str, Operator] = {
     **{f"cortex_m::{name}": operator for name, operator in _CORTEX_M.items()},
@@ -106,13 +107,15 @@ OPERATORS: dict[str, Operator] = {
     lift.SUB: on_views(float_elementwise.binary("sub")),
     lift.MUL: on_views(float_elementwise.binary("mul")),
     lift.CLAMP: on_views(float_elementwise.clamp),
-    lift.MAX_POOL: on_views(pooling.float_max),
+    lift.MAX_POOL: on_views(pooling.max_pool),
+    SAFE_SOFTMAX: on_views(float_rows.safe_softmax),
     lift.LAYER_NORM: on_views(float_rows.layer_norm),
 }
 
 TUNED: dict[str, TunedLowering] = {
     f"aten::{name}": _if_suited(lower)
     for name, lower in {
+        "addmm.out": float_layers.addmm,
         "mm.out": float_layers.mm,
         "bmm.out": float_layers.bmm,
         "avg_pool2d.out": pooling.float_average,

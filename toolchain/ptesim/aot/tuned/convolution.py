@@ -8,11 +8,10 @@ from ptesim.aot.loops import dense, reshaped
 from ptesim.aot.plan import Plan
 from ptesim.aot.refusal import require
 from ptesim.aot.tuned.calls import call, record, written
-from ptesim.aot.tuned.packing import Array, Layer, rounded_up
+from ptesim.aot.tuned.packing import TILE_ROWS, Array, Layer, rounded_up
 from ptesim.aot.tuned.windows import Axis, Sliding, window
 from ptesim.aot.view import View
 
-_TILE_ROWS = 3
 _MANY_OUTPUTS = 4
 """From this many outputs for each input channel on, a product does better than depthwise.h."""
 
@@ -87,6 +86,10 @@ def _product(
         multiply(plan, out, x, weights, layer)
         return
 
+    require(
+        -128 <= layer.padding <= 127 or not any(axis.is_padded for axis in axes),
+        "it pads with a zero point that is not an int8",
+    )
     columns, depth = len(weights) // groups, weights.shape[1]
     parts = [slice(first, first + columns) for first in range(0, len(weights), columns)]
     panels = np.stack([layer.panels(weights[part], part) for part in parts])
@@ -99,7 +102,7 @@ def _product(
         "out_row_step": out.strides[1],
         "out_pixel_step": out.strides[2],
     }
-    patches = plan.temporary(x.dtype, (_TILE_ROWS, rounded_up(depth, 4)))
+    patches = plan.temporary(x.dtype, (TILE_ROWS, rounded_up(depth, 4)))
     call(
         plan,
         "convolve",

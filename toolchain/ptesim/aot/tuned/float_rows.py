@@ -23,18 +23,25 @@ def innermost(x: View, dim: int) -> tuple[Shape, int]:
     return (*(other for other in x.order if other != axis), axis), x.shape[axis]
 
 
+def _along_rows(plan: Plan, function: str, out: View, x: View, dim: int, *options: bool) -> None:
+    require_shape(out, x.shape)
+    order, length = innermost(x, dim)
+    with written(plan, out, order) as result:
+        arguments = (result, dense(plan, x, order), x.numel // length, length, *options)
+        call(plan, function, *arguments, file=_ROWS, in_place=function == "softmax_rows")
+
+
 def softmax(function: str) -> Callable[..., bool]:
     def lower(plan: Plan, out: View, x: View, dim: int, _half_to_float: bool) -> bool:
-        if not all_float32(out, x):
-            return False
-        require_shape(out, x.shape)
-        order, length = innermost(x, dim)
-        with written(plan, out, order) as result:
-            arguments = (result, dense(plan, x, order), x.numel // length, length)
-            call(plan, function, *arguments, file=_ROWS, in_place=function == "softmax_rows")
-        return True
+        if all_float32(out, x):
+            _along_rows(plan, function, out, x, dim)
+        return all_float32(out, x)
 
     return lower
+
+
+def safe_softmax(plan: Plan, out: View, x: View, dim: int) -> None:
+    _along_rows(plan, "softmax_rows", out, x, dim, True)
 
 
 def total(is_mean: bool) -> Callable[..., bool]:

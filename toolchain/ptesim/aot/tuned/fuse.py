@@ -54,7 +54,7 @@ def _merged(first: Node, second: Node) -> tuple[Any, ...] | None:
     if first.operator not in _LAYERS or bounds != Bounds():
         return None
     x, weight, bias, *geometry = args
-    values = _per_channel(second.args[1], second.args[0], first.outputs[0])
+    values = _per_channel(second.args[1], second.args[0], first)
     if values is None or values.shape != bias.shape:
         return None
     with np.errstate(over="ignore"):
@@ -68,17 +68,18 @@ def _merged(first: Node, second: Node) -> tuple[Any, ...] | None:
     return (x, weight, bias, *geometry, second.args[-1])
 
 
-def _per_channel(operand: Tensor, other: Tensor, result: Tensor) -> Any:
-    """A constant operand's value for each channel of a layer's `result`, if it has just one.
+def _per_channel(operand: Tensor, other: Tensor, layer: Node) -> Any:
+    """A constant operand's value for each channel of a layer's result, if it has just one.
 
     `other` is that result, perhaps reshaped.
     """
-    data = finite_data(operand)
+    data, (result,) = finite_data(operand), layer.outputs
     if data is None or data.ndim > len(other.shape) or len(result.shape) < 2:
         return None
     pairs = zip(reversed(data.shape), reversed(other.shape), strict=False)
     if any(size not in (1, whole) for size, whole in pairs) or other.numel != result.numel:
         return None
-    spread = np.broadcast_to(data, other.shape).reshape(*result.shape[:2], -1)
-    values = spread[0, :, 0]
-    return values if (spread == values[:, None]).all() else None
+    spread = np.broadcast_to(data, other.shape).reshape(result.shape)
+    spread = np.moveaxis(spread, 1 if layer.operator == CONVOLUTION else -1, -1)
+    values = spread[(0,) * (spread.ndim - 1)]
+    return values if (spread == values).all() else None

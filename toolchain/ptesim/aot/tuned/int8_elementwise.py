@@ -21,7 +21,7 @@ from ptesim.aot.tuned.calls import (
     written,
 )
 from ptesim.aot.tuned.float_rows import innermost
-from ptesim.aot.tuned.packing import limited_shift, require_int8_values
+from ptesim.aot.tuned.packing import limited_shift, require_int8_range, require_offsets
 from ptesim.aot.tuned.quantize import clamped_level
 from ptesim.aot.view import View
 from ptesim.pte.dtypes import DType
@@ -50,7 +50,8 @@ def _arithmetic(
         operands = sorted(operands, key=lambda operand: -operand[0].numel)
     (a, a_scaling), (b, b_scaling) = operands
     require_int8(out, a, b)
-    require_int8_values(-a_scaling[0], -b_scaling[0], result[0], low, high)
+    require_offsets(a_scaling[0], b_scaling[0], result[0])
+    require_int8_range(low, high)
     how = {"a": a_scaling, "b": b_scaling, "out": result, "low": low, "high": high}
     call_broadcast(plan, name, _FILE, out, a, b, record("Int8Arithmetic", how))
 

@@ -6,11 +6,12 @@ Every lowering takes every order, so a poor choice here costs a copy and nothing
 """
 
 from ptesim.aot.graph import ETHOS_U, RESHAPE, Graph, Node, Tensor
+from ptesim.aot.tuned.attention import SAFE_SOFTMAX
 from ptesim.aot.tuned.lift import CONVOLUTION, LAYER_NORM, LINEAR, MAX_POOL
 from ptesim.aot.view import Buffer, Shape, View
 from ptesim.pte.dtypes import DType
 
-_POOLS = (MAX_POOL, "aten::avg_pool2d.out", "aten::_adaptive_avg_pool2d.out")
+_AVERAGES = ("aten::avg_pool2d.out", "aten::_adaptive_avg_pool2d.out")
 _PERMUTATIONS = ("aten::permute_copy.out", "cortex_m::transpose.out")
 _RESHAPES = (
     RESHAPE,
@@ -22,6 +23,7 @@ _RESHAPES = (
 _ROW_MAJOR = (
     LINEAR,
     LAYER_NORM,
+    SAFE_SOFTMAX,
     "aten::mm.out",
     "aten::addmm.out",
     "aten::bmm.out",
@@ -45,7 +47,8 @@ def _wanted(node: Node, result: Tensor) -> Shape | None:
     rank = len(result.shape)
     if node.operator == CONVOLUTION and rank >= 3:
         return (0, *range(2, rank), 1)
-    if node.operator in _POOLS and result.dtype is DType.float32 and rank in (3, 4):
+    is_average = node.operator in _AVERAGES and result.dtype is DType.float32
+    if (is_average or node.operator == MAX_POOL) and rank in (3, 4):
         return (*range(rank - 3), rank - 2, rank - 1, rank - 3)
     variables = [tensor for tensor in node.inputs if not tensor.constant and tensor.numel]
     if not variables or node.operator in _ROW_MAJOR or _is_int8_layer(node):

@@ -13,6 +13,7 @@ import numpy as np
 from ptesim.aot.graph import Graph, Node, Tensor
 from ptesim.aot.tuned.calls import Bounds
 from ptesim.aot.tuned.packing import Array
+from ptesim.aot.tuned.windows import even_windows
 from ptesim.pte.dtypes import DType
 
 CONVOLUTION = "ptesim::convolution"
@@ -23,6 +24,8 @@ MUL = "ptesim::mul"
 CLAMP = "ptesim::clamp"
 MAX_POOL = "ptesim::max_pool2d"
 LAYER_NORM = "ptesim::layer_norm"
+_PRODUCTS = ("aten::addmm.out", "aten::mm.out", "aten::bmm.out")
+_ATEN_MAX_POOL = "aten::max_pool2d_with_indices.out"
 
 Steps = list[tuple[Any, ...]] | None
 """Each is an operator and its arguments, of which `...` stands for the result of the one before."""
@@ -30,10 +33,16 @@ Steps = list[tuple[Any, ...]] | None
 
 def lift(graph: Graph) -> None:
     users = graph.users()
+    # A weight that stays in the image anyway, as one tied to an embedding does, is not packed too.
+    others = (node for node in graph.nodes if node.operator not in _PRODUCTS)
+    kept = {t.constant.buffer for node in others for t in node.inputs if t.constant and t.shape[1:]}
+
+    def stays(node: Node) -> bool:
+        tied = any(tensor.constant and tensor.constant.buffer in kept for tensor in node.inputs)
+        return (tied and node.operator in _PRODUCTS) or any(users[t] for t in node.outputs[1:])
+
     graph.nodes = [
-        lifted
-        for node in graph.nodes
-        for lifted in (_lifted(node) if not any(users[t] for t in node.outputs[1:]) else [node])
+        new for node in graph.nodes for new in ([node] if stays(node) else _lifted(node))
     ]
 
 
@@ -44,7 +53,9 @@ def _lifted(node: Node) -> list[Node]:
     # PyTorch lets a number or a tensor of rank 0 take on the type of the other operand.
     numbers = [t for t in node.inputs if not t.shape and t.constant]
     tensors = [result, *(t for t in node.inputs if t not in numbers)]
-    if len(tensors) == 1 or any(t.dtype is not DType.float32 or not t.numel for t in tensors):
+    dtypes = {tensor.dtype for tensor in tensors}
+    suits = dtypes == {DType.float32} or (dtypes, node.operator) == ({DType.int8}, _ATEN_MAX_POOL)
+    if not suits or len(tensors) == 1 or not all(tensor.numel for tensor in tensors):
         return [node]
     with np.errstate(all="ignore"):
         steps = _RULES[node.operator](*node.args)
@@ -95,13 +106,21 @@ def _convolution(x: Tensor, weight: Tensor, bias: Tensor | None, *rest: Any) -> 
 
 def _addmm(bias: Any, x: Tensor, weight: Tensor, beta: float = 1, alpha: float = 1) -> Steps:
     weights, biases = finite_data(weight), finite_data(bias if beta else 0)
-    if weights is None or weights.ndim != 2 or len(x.shape) != 2 or alpha != 1:
+    if weights is None or weights.ndim != 2 or alpha != 1:
         return None
     columns = weights.shape[1]
     if biases is None or biases.shape not in ((), (1,), (1, 1), (columns,), (1, columns)):
         return None
     biases = np.broadcast_to(biases.ravel() * beta, (columns,))
     return [(LINEAR, x, constant(weights.T), constant(biases), Bounds())]
+
+
+def _bmm(x: Tensor, weight: Tensor) -> Steps:
+    """PyTorch makes this of a linear layer whose input is not contiguous."""
+    stack = weight.constant
+    if not stack or stack.rank != 3 or (stack.shape[0] > 1 and stack.strides[0]):
+        return None
+    return _addmm(0, x, constant(stack.stored()[0]))
 
 
 def _batch_norm(
@@ -122,7 +141,10 @@ def _batch_norm(
 
 def _arithmetic(operator: str) -> Callable[..., Steps]:
     def rule(a: Any, b: Any, alpha: float = 1) -> Steps:
-        return [(operator, _operand(a), _operand(b), Bounds())] if alpha == 1 else None
+        first, second = _operand(a), _operand(b)
+        if first.constant and operator != SUB:  # The fusions look for a constant second.
+            first, second = second, first
+        return [(operator, first, second, Bounds())] if alpha == 1 else None
 
     return rule
 
@@ -141,10 +163,16 @@ def _clamp(x: Tensor, low: float | None, high: float | None) -> Steps:
     return None if any(map(math.isnan, bounds)) else [(CLAMP, x, bounds)]
 
 
+def _adaptive_max_pool(x: Tensor, sizes: tuple[int, ...]) -> Steps:
+    kernel = even_windows(x.shape, sizes)
+    return [(MAX_POOL, x, kernel, kernel, (0,), (1,), False)] if kernel else None
+
+
 _RULES: dict[str, Callable[..., Steps]] = {
     "aten::convolution.out": _convolution,
     "aten::addmm.out": _addmm,
     "aten::mm.out": lambda x, weight: _addmm(0, x, weight),
+    "aten::bmm.out": _bmm,
     "aten::_native_batch_norm_legit_no_training.out": _batch_norm,
     "aten::add.out": _arithmetic(ADD),
     "aten::add.Scalar_out": _arithmetic(ADD),
@@ -153,11 +181,14 @@ _RULES: dict[str, Callable[..., Steps]] = {
     "aten::rsub.Scalar_out": lambda a, b, alpha: _arithmetic(SUB)(b, a, alpha),
     "aten::mul.out": _arithmetic(MUL),
     "aten::mul.Scalar_out": _arithmetic(MUL),
+    "aten::neg.out": lambda x: _arithmetic(MUL)(x, -1),
+    "aten::pow.Tensor_Scalar_out": lambda x, power: _arithmetic(MUL)(x, x) if power == 2 else None,
     "aten::div.out": _divide,
     "aten::div.Scalar_out": _divide,
     "aten::relu.out": lambda x: _clamp(x, 0, None),
     "aten::hardtanh.out": _clamp,
     "aten::clamp.out": _clamp,
-    "aten::max_pool2d_with_indices.out": lambda *args: [(MAX_POOL, *args)],
+    _ATEN_MAX_POOL: lambda *args: [(MAX_POOL, *args)],
+    "aten::adaptive_max_pool2d.out": _adaptive_max_pool,
     "aten::native_layer_norm.out": lambda *args: [(LAYER_NORM, *args)],
 }

@@ -11,11 +11,11 @@ from ptesim.aot.refusal import require
 from ptesim.aot.tuned.calls import Bounds, record
 
 Array = NDArray[Any]
+TILE_ROWS = 3
 FLOAT_PANEL = 8
 INT8_PANEL = 4
 INT8_STEP = 16
 _FEW_COLUMNS = 3
-_WIDE_BLOCK = 16
 
 
 def rounded_up(count: int, multiple: int) -> int:
@@ -30,10 +30,10 @@ def _padded(array: Array, *multiples: int) -> Array:
 
 def _blocks(table: Array, narrow: int) -> list[Array]:
     """The rows of `table`, one for each channel, in the blocks of depthwise.h."""
-    wide = len(table) // _WIDE_BLOCK * _WIDE_BLOCK
+    wide, whole = (len(table) // width * width for width in (16, 8))
     table = _padded(table, narrow)
-    ends = [*range(0, wide, _WIDE_BLOCK), *range(wide, len(table), narrow)]
-    return np.split(table, ends[1:])
+    starts = [*range(0, wide, 16), *range(wide, whole, 8), *range(whole, len(table), narrow)]
+    return np.split(table, starts[1:])
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,10 @@ class FloatLayer:
         return _padded(table, FLOAT_PANEL).reshape(-1, FLOAT_PANEL, table.shape[1]).swapaxes(1, 2)
 
     def product(self, depth: int, columns: int) -> Struct:
-        kind = "FloatDots" if columns <= _FEW_COLUMNS else "FloatProduct"
-        return record(kind, {"depth": depth, "columns": columns, "bounds": tuple(self.bounds)})
+        fields = {"depth": depth, "columns": columns, "bounds": tuple(self.bounds)}
+        if columns <= _FEW_COLUMNS:
+            return record("FloatDots", fields | {"has_bias": 1})
+        return record("FloatProduct", fields)
 
     def depthwise(self, weights: Array) -> tuple[Array, Struct]:
         table = np.column_stack([self.bias, weights]).astype(np.float32)
@@ -76,8 +78,8 @@ class Int8Layer:
             self.bias.shape == self.multipliers.shape == self.shifts.shape,
             "it has not one bias, multiplier and shift for each channel",
         )
-        require(-127 <= self.input_offset <= 128, "its input's offset is out of range")
-        require_int8_values(self.output_offset, self.low, self.high)
+        require_offsets(self.input_offset, self.output_offset)
+        require_int8_range(self.low, self.high)
 
     @property
     def padding(self) -> int:
@@ -124,5 +126,10 @@ def limited_shift(shift: Any) -> Any:
     return np.clip(shift, -32, 31)
 
 
-def require_int8_values(*values: int) -> None:
-    require(all(-128 <= value <= 127 for value in values), "a zero point or limit is not an int8")
+def require_offsets(*offsets: int) -> None:
+    """A zero point lies outside int8 where ExecuTorch has folded an addition into it."""
+    require(all(abs(offset) < 2**14 for offset in offsets), "a zero point is out of range")
+
+
+def require_int8_range(low: int, high: int) -> None:
+    require(min(low, high) >= -128 and max(low, high) <= 127, "its activation range is not int8")

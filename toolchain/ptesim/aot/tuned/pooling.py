@@ -6,9 +6,10 @@ from ptesim.aot.loops import dense
 from ptesim.aot.plan import Plan, Struct
 from ptesim.aot.refusal import require
 from ptesim.aot.tuned.calls import all_float32, call, record, require_int8, written
-from ptesim.aot.tuned.packing import require_int8_values
-from ptesim.aot.tuned.windows import Axis, Sliding, channels_last, window
+from ptesim.aot.tuned.packing import require_int8_range, require_offsets
+from ptesim.aot.tuned.windows import Axis, Sliding, channels_last, even_windows, window
 from ptesim.aot.view import View
+from ptesim.pte.dtypes import DType
 
 _POOL = "pool"
 Sizes = Sequence[int]
@@ -56,13 +57,10 @@ def float_average(
 
 
 def float_adaptive_average(plan: Plan, out: View, x: View, _size: Sizes) -> bool:
-    """Where the windows are all alike."""
-    if not all_float32(out, x):
+    kernel = even_windows(x.shape, out.shape)
+    if kernel is None:
         return False
-    sizes = list(zip(x.shape[-2:], out.shape[-2:], strict=False))
-    kernel = [size // outputs for size, outputs in sizes]
-    alike = all(size % outputs == 0 for size, outputs in sizes)
-    return alike and float_average(plan, out, x, kernel, kernel, [0], False, False, None)
+    return float_average(plan, out, x, kernel, kernel, [0], False, False, None)
 
 
 def sum_columns(plan: Plan, out: View, x: View, rows: int, columns: int, divisor: int) -> None:
@@ -72,7 +70,7 @@ def sum_columns(plan: Plan, out: View, x: View, rows: int, columns: int, divisor
     call(plan, "average_pool", out, x, whole, _average(0, 0, divisor), file=_POOL)
 
 
-def float_max(
+def max_pool(
     plan: Plan,
     out: View,
     x: View,
@@ -83,7 +81,8 @@ def float_max(
     ceil_mode: bool,
 ) -> None:
     sliding = Sliding.of(kernel, stride, padding, dilation)
-    _pool(plan, "max_pool", _images(out), _images(x), sliding, ceil_mode)
+    how = [record("Int8Range", {"low": -128, "high": 127})] * (x.dtype is DType.int8)
+    _pool(plan, "max_pool", _images(out), _images(x), sliding, ceil_mode, *how)
 
 
 def int8_average(
@@ -100,7 +99,7 @@ def int8_average(
     _scratch: None,
 ) -> None:
     require_int8(out, x)
-    require_int8_values(zero_point)
+    require_offsets(zero_point)
     require(multiplier > 0 and abs(shift) < 64, "its scale is out of range")
     how = record(
         "Int8Average", {"zero_point": zero_point, "scale": multiplier * 2.0 ** (shift - 31)}
@@ -123,7 +122,7 @@ def int8_max(
     high: int,
 ) -> None:
     require_int8(out, x)
-    require_int8_values(low, high)
+    require_int8_range(low, high)
     require(input_zero_point == output_zero_point, "its input and output differ in zero point")
     sliding = Sliding.of(kernel, stride, padding, dilation)
     how = record("Int8Range", {"low": low, "high": high})

@@ -20,6 +20,11 @@ class Axis(NamedTuple):
     dilation: int
     start: int
 
+    @property
+    def is_padded(self) -> bool:
+        last = self.start + (self.outputs - 1) * self.stride + (self.taps - 1) * self.dilation
+        return self.start < 0 or last >= self.size
+
 
 class Phase(NamedTuple):
     """The outputs `first`, `first + stride`, ... of a transposed convolution, as a plain one."""
@@ -84,6 +89,13 @@ class Sliding(NamedTuple):
 def pair(values: Sequence[int]) -> Pair:
     require(len(values) in (1, 2), f"{list(values)} is not one number or two")
     return values[0], values[-1]
+
+
+def even_windows(shape: Sequence[int], outputs: Sequence[int]) -> tuple[int, ...] | None:
+    """The kernel of an adaptive pooling, if all of its windows are alike."""
+    pairs = list(zip(shape[-2:], outputs[-2:], strict=False))
+    alike = len(pairs) == 2 and all(count > 0 and size % count == 0 for size, count in pairs)
+    return tuple(size // count for size, count in pairs) if alike else None
 
 
 def channels_last(image: View) -> View:
