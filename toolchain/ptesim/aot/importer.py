@@ -8,6 +8,7 @@ from ptesim.aot.refusal import RefusalError, require
 from ptesim.aot.view import Buffer, View
 from ptesim.ethosu import parse_blob
 from ptesim.pte import records
+from ptesim.pte.dtypes import DType
 from ptesim.pte.embedded_test import read_meta
 from ptesim.pte.program import Program
 
@@ -38,23 +39,24 @@ class _Importer:
 
         self.graph.inputs = tuple(self._end(method.values[i], is_input=True) for i in method.inputs)
         for value in method.values:
-            has_state = isinstance(value, records.Tensor) and value.data and value.allocation
-            if has_state and value.allocation not in self._last_at:  # type: ignore[union-attr]
+            # A mutable buffer with first contents comes before any view of it.
+            place = value.allocation if isinstance(value, records.Tensor) and value.data else None
+            if place and place not in self._last_at:
                 self._read(value)
         meta = read_meta(program)
         names = meta.node_names if meta and len(meta.node_names) == len(method.instructions) else ()
-        for place, call in enumerate(method.instructions):
+        for number, call in enumerate(method.instructions):
             if isinstance(call, records.KernelCall):
                 stem = call.name.rpartition(":")[2].strip("_")
-                self._add_kernel(call, names[place] if names else f"{stem}_{place}")
+                self._add_kernel(call, names[number] if names else f"{stem}_{number}")
             elif isinstance(call, records.DelegateCall):
-                self._add_delegate(call, names[place] if names else f"delegate_{place}")
+                self._add_delegate(call, names[number] if names else f"delegate_{number}")
         self.graph.outputs = tuple(self._end(method.values[i]) for i in method.outputs)
         self._spread_mutability()
 
     def _end(self, value: records.Value, is_input: bool = False) -> Tensor | records.Scalar:
         if isinstance(value, records.Tensor):
-            return self._write(value) if is_input else self._read(value)  # type: ignore[no-any-return]
+            return self._write(value) if is_input else self._read(value)
         if not isinstance(value, records.Scalar):
             raise RefusalError("forward takes or returns something that is no tensor or number")
         return value
@@ -87,9 +89,7 @@ class _Importer:
         self._add(call.operator, self._read(tuple(values)), written, name)
 
     def _add_delegate(self, call: records.DelegateCall, name: str) -> None:
-        blob = View.dense(
-            self._buffer(call.delegate.data), records.DType.uint8, [call.delegate.data.size]
-        )
+        blob = View.dense(self._buffer(call.delegate.data), DType.uint8, [call.delegate.data.size])
         # Only the delegate's own bytes say where its inputs end.
         count = len(parse_blob(self._program.bytes_of(call.delegate.data)).inputs)
         values = [self._method.values[index] for index in call.arguments]

@@ -22,7 +22,7 @@ class Operator:
     """This and `dtypes` are for docs/operators.md."""
 
 
-def on_views(lower: Callable[..., None], dtypes: str = "all", limits: str = "") -> Operator:
+def on_views(lower: Callable[..., object], dtypes: str = "all", limits: str = "") -> Operator:
     """An operator from `lower(plan, *outputs, *arguments)`, which sees tensors as Views."""
 
     def lower_node(plan: Plan, node: Node) -> None:

@@ -164,11 +164,14 @@ def _index_put(
 ) -> None:
     if out != x:
         copy(plan, out, x)
-    numbers, masks, dims, dim = {}, {}, [], 0
+    numbers: dict[int, View] = {}
+    masks: dict[int, View] = {}
+    dims: list[int] = []
+    dim = 0
     for index in indices:
         width = index.rank if index and index.dtype in _MASKS else 1
         if index:
-            (masks if index.dtype in _MASKS else numbers)[dim] = index  # type: ignore[index]
+            (masks if index.dtype in _MASKS else numbers)[dim] = index
             dims += range(dim, dim + width)
         dim += width
     place = _place_of(dims)
