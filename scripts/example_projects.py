@@ -15,7 +15,8 @@ from ptesim.pte.program import Program
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLES = {
     "gelu-m55": ("gelu.m55.fp32.pte", Choices()),
-    "ds_cnn-u85": ("ds_cnn.u85.int8.pte", Choices()),
+    # With GCC, the CPU would depend on the version that is installed.
+    "ds_cnn-u85": ("ds_cnn.u85.int8.pte", Choices(stack="arm", compiler="ac6")),
 }
 
 

@@ -53,7 +53,8 @@ def test_a_run_lists_all_that_it_lacks_before_any_work(tmp_path, monkeypatch):
     out = tmp_path / "out"
     finished = ptesim("run", committed("ds_cnn"), "--stack=arm", "--compiler=ac6", "--out", out)
     assert (finished.returncode, out.exists()) == (2, False)
-    for name in ("armclang", "cbuild", "cmake", "PyTorch::ExecuTorch", "FVP_Corstone_SSE-320"):
+    packs = ("PyTorch::ExecuTorch", "ARM::CMSIS@", "ARM::ethos-u-core-driver", "ARM::SSE_320_BSP")
+    for name in ("armclang", "cbuild", "cmake", "FVP_Corstone_SSE-320", *packs):
         assert name in finished.stderr
 
 

@@ -22,8 +22,8 @@ echo 'build: {output-dirs: {outdir: any where},
   output: [{type: map, file: a.map}, {type: elf, file: a.axf}]}' > "$3/out/gelu.cbuild.yml"
 env > "$3/environment"
 """
-NO_ERROR = "/p/a.cpp: In function 'runtime::Error f()': Error::Ok"
 COMPILER_ERROR = "/p/main.cpp:3:1: error: 'x' does not name a type"
+NOISY_LOG = f"/p/a.cpp: In function 'runtime::Error f()': Error::Ok\n{COMPILER_ERROR}"
 
 
 @pytest.fixture
@@ -74,7 +74,7 @@ def test_ac6_is_registered_with_three_numbers(with_cbuild, tmp_path):
         (DESCRIBE, "cbuild ended well but left no image"),
         (f"{DESCRIBE}kill -KILL $$", "the build failed: exit status -9"),
         (
-            f'seq 500; echo "{NO_ERROR}"; echo "{COMPILER_ERROR}"; seq 500; exit 1',
+            f'seq 500; echo "{NOISY_LOG}"; seq 500; exit 1',
             f"failed: {COMPILER_ERROR}",
         ),
     ],

@@ -44,7 +44,7 @@ def test_cbuild_builds_executorch(name, tmp_path):
 
 
 def test_cbuild_builds_executorch_with_primitive_operators(tmp_path):
-    pte = plain_export("view", tmp_path)
+    pte = plain_export("dynamic", tmp_path)
     run_or_skip(pte, tmp_path / "out", builder="cbuild", runtime="executorch")
 
 

@@ -68,7 +68,7 @@ def test_int8_brings_cmsis_nn(shared):
 
 
 def test_a_view_brings_the_primitive_operators(tmp_path):
-    project = render(plain_export("view", tmp_path), runtime="executorch")
+    project = render(plain_export("dynamic", tmp_path), runtime="executorch")
     files = document(project, "cproject")["project"]["groups"][-1]["files"]
     assert {"file": "$Pack(PyTorch::ExecuTorch)$/src/kernels/prim_ops/et_view.cpp"} in files
     assert defines(project)["MAX_KERNEL_NUM"] >= kernel_count(operator_components(project)) + 28

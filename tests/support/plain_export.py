@@ -2,7 +2,7 @@
 
 import functools
 
-KINDS = ("view", "unplanned", "dynamic", "numbers")
+KINDS = ("unplanned", "dynamic", "numbers")
 
 
 def plain_export(kind, folder):

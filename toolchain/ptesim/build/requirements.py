@@ -50,9 +50,16 @@ def build_checks(job: Job) -> Iterator[Callable[[], object]]:
 
         yield from (cbuild.find_cbuild, cbuild.find_cmake)
     roles = ["executorch"] if job.tools.runtime == "executorch" else []
-    if job.target.npu and job.tools.simulator == "fvp":
-        roles += ["cmsis", "ethos-u-driver"]
+    roles += ["ethos-u-driver"] if job.target.npu and job.tools.simulator == "fvp" else []
     if roles and not job.download_packs:
-        from ptesim.project.packs import Pack, read_pins, require_packs
+        yield lambda: _require_packs(job, [*roles, "cmsis"])
 
-        yield lambda: require_packs(Pack.parse(read_pins(job.packs).packs[role]) for role in roles)
+
+def _require_packs(job: Job, roles: list[str]) -> None:
+    from ptesim.project.machine import suits_support_pack
+    from ptesim.project.packs import Pack, read_pins, require_packs
+
+    # ninja takes only components from packs, and none from the board's.
+    if job.tools.builder == "cbuild" and suits_support_pack(job):
+        roles = [*roles, str(job.target.board)]
+    require_packs(Pack.parse(read_pins(job.packs).packs[role]) for role in roles)

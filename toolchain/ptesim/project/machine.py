@@ -1,7 +1,7 @@
 """The port layer of a project: for a native program, for QEMU or for an FVP."""
 
 from ptesim.boards.placement import Layout
-from ptesim.build.compilers import compiler_for
+from ptesim.build.compilers import compiler_for, cpu_for
 from ptesim.errors import PtesimError
 from ptesim.job import Job
 from ptesim.project.dependencies import Dependencies
@@ -59,6 +59,11 @@ def dependencies(job: Job, layout: Layout | None, uses_npu: bool) -> Dependencie
             ("PTESIM_NPU_INTERRUPT", layout.board.npu.interrupt),
         ),
     )
+
+
+def suits_support_pack(job: Job) -> bool:
+    """Whether the image is for the very device that Arm's pack for the board describes."""
+    return _on_fvp(job) and not job.board and cpu_for(job) == job.target.cpu
 
 
 def _on_fvp(job: Job) -> bool:

@@ -63,7 +63,7 @@ def _kernel_temp_bytes(call: KernelCall, method: Method, word: int) -> int:
     arguments = [method.values[index] for index in call.arguments]
     tensors = [value for value in arguments if isinstance(value, Tensor)]
     lookup = len(arguments) * _TENSOR_META_WORDS * word
-    lookup += sum(_padded(len(tensor.shape), word) for tensor in tensors)
+    lookup += sum(len(tensor.shape) for tensor in tensors)
     if call.name == "aten::topk" and tensors:
         return max(lookup, _TOPK_ENTRY_BYTES * max(tensors[0].shape, default=1))
     return lookup

@@ -93,9 +93,8 @@ def _cmsis_files(
     name = safe_name(job.source.name).replace(".", "_")
     compiler, cpu, pins = compiler_for(job), cpu_for(job), read_pins(job.packs)
     roles, device = dependencies.packs, f"Generic::{cpu.replace('-', '_')}"
-    # Arm's support pack describes the real board, and is no use to a project with no other pack.
-    on_real_board = job.tools.simulator == "fvp" and not job.board and cpu == job.target.cpu
-    has_own_device = not (roles and on_real_board)
+    # A project that needs no other pack is spared the board's.
+    has_own_device = not (roles and machine.suits_support_pack(job))
     if job.target.board and not has_own_device:
         roles, device = (*roles, job.target.board), pins.devices[job.target.board]
     templates = {f"{name}.{kind}.yml": f"{kind}.yml" for kind in ("csolution", "cproject")}
