@@ -31,8 +31,13 @@ def test_json_keeps_everything():
 def test_shards_of_a_suite_merge_and_the_failure_repeats_alone():
     spoiled = with_constant(committed("gelu"), "output_0", lambda values: values.fill(9), Path("x"))
     Path("my suite.yaml").write_text(
-        f"models: [{{model: '{committed('gelu')}', name: act}}, {{model: '{spoiled}', name: act 2}},"
-        "{model: gelu, skip: later}, {model: isnan, skip: left out}]"
+        f"""
+        models:
+          - {{model: '{committed("gelu")}', name: act}}
+          - {{model: '{spoiled}', name: act 2}}
+          - {{model: gelu, skip: later}}
+          - {{model: isnan, skip: left out}}
+        """
     )
     run = ("run", "my suite.yaml", "-k", "not isnan")
     statuses = [ptesim(*run, f"--shard={n}/2", f"--json={n}.json").status for n in (1, 2)]

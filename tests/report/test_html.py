@@ -36,12 +36,12 @@ onload = () => {
     ]),
     failure: words(page.querySelector(wrong)),
     baseline: words(page.querySelector("#baseline")),
-    overflow: [0, 1].map((n) => frames[n].document.documentElement.scrollWidth - frames[n].innerWidth),
+    overflow: [0, 1].map((n) => frames[n].document.body.scrollWidth - frames[n].innerWidth),
   };
   page.querySelector("#matrix .pass").click();
   seen.opened_by_link = page.querySelector("details:has(#test-0)").open;
   page.querySelector("#only-problems").click();
-  seen.filtered = all(".test > summary .verdict").filter((each) => each.checkVisibility()).map(words);
+  seen.filtered = all("summary .verdict").filter((each) => each.checkVisibility()).map(words);
   document.body.textContent = JSON.stringify(seen);
 };
 </script>

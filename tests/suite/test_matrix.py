@@ -76,7 +76,11 @@ def test_the_more_specific_setting_wins_and_the_command_line_over_all(jobs_of):
     tolerance: {atol: 1, rtol: 0.5}
     budget: {ram: 1K, code: 2K}
     xfail: always
-    overrides: {u85-512: {timeout: 5}, u85.a16w8: {timeout: 4}, u85: {timeout: 3}, int8: {timeout: 2}}
+    overrides:
+      u85-512: {timeout: 5}
+      u85.a16w8: {timeout: 4}
+      u85: {timeout: 3}
+      int8: {timeout: 2}
     models:
       - gelu
       - model: isnan

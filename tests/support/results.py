@@ -89,7 +89,7 @@ def hostile(value=FAILED):
     if isinstance(value, tuple):
         return tuple(map(hostile, value))
     if isinstance(value, dict):
-        return {HOSTILE: hostile(item) for item in value.values()}
+        return {HOSTILE + key: hostile(item) for key, item in value.items()}
     if hasattr(value, "__dataclass_fields__"):
         return replace(value, **{name: hostile(item) for name, item in vars(value).items()})
     return value

@@ -1,10 +1,12 @@
-"""Byte counts as people write them."""
+"""Sizes and counts as people write them."""
 
 import re
+from decimal import Decimal
 
 from ptesim.errors import UsageError
 
 _UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30}
+_MULTIPLES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9}
 
 
 def parse_size(value: int | str) -> int:
@@ -16,3 +18,15 @@ def parse_size(value: int | str) -> int:
     if not match or ("." in text and not match[2]):
         raise UsageError(f"{value!r} is not a size: write it as 262144, 256K or 1.5M")
     return int(float(match[1]) * _UNITS[match[2] or ""])
+
+
+def parse_count(text: str) -> int:
+    """Read `2500000`, `2,500,000`, `2.5e6` or `2.5M`. Unlike in a size, K is a thousand."""
+    digits = r"\d{1,3}(?:,\d{3}){1,5}|\d{1,18}(?:\.\d{1,9})?(?:e\+?\d{1,2})?"
+    match = re.fullmatch(rf"({digits})\s*([kmg]?)", text.strip().lower().replace("_", ""))
+    # 2.500 is two and a half to some, and thousands to others.
+    if match and not re.fullmatch(r"\d+\.\d{3}", match[0]):
+        count = Decimal(match[1].replace(",", "")) * _MULTIPLES[match[2]]
+        if count == int(count):
+            return int(count)
+    raise UsageError(f"{text!r} is not a count: write it as 2500000 or 2.5M")

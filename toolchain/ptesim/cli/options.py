@@ -11,7 +11,7 @@ from ptesim.cli import report_options
 from ptesim.job import Budget
 from ptesim.report.reports import Reports
 from ptesim.selection import Selection
-from ptesim.sizes import parse_size
+from ptesim.sizes import parse_count, parse_size
 from ptesim.tolerance import Tolerance
 from ptesim.workspace import DEFAULT_OUT
 
@@ -44,13 +44,14 @@ _TARGET_HELP = "m55, m85, u55, u65, u85 (as u85-512 with a MAC count), host, tos
 
 
 def read_call(
-    models: Annotated[
-        list[str] | None, typer.Argument(metavar="MODEL...", help=_MODEL_HELP)
+    models: Annotated[list[str] | None, typer.Argument(metavar="MODEL", help=_MODEL_HELP)] = None,
+    target: Annotated[
+        list[str] | None, _what(_TARGET_HELP, "--target", "-t", metavar="TARGET")
     ] = None,
-    target: Annotated[list[str] | None, _what(_TARGET_HELP, "--target", "-t")] = None,
     precision: Annotated[str | None, _what("fp32, int8 or a16w8.")] = None,
     words: Annotated[
-        list[str] | None, _what("Keep tests with these words: 'kws and not u55'.", "-k")
+        list[str] | None,
+        _what("Keep tests with these words: 'kws and not u55'.", "-k", metavar="WORDS"),
     ] = None,
     shard: Annotated[str | None, _what("Run part I of N of the tests.", metavar="I/N")] = None,
     tosa_spec: Annotated[str | None, _what("The exact spec, such as TOSA-1.0+INT.")] = None,
@@ -80,7 +81,7 @@ def read_call(
     steps: Annotated[float | None, _limits("Tolerance in quantization steps.")] = None,
     quantization_sqnr: Annotated[float | None, _limits("Lowest SQNR after quantizing, dB.")] = None,
     lowering_sqnr: Annotated[float | None, _limits("Lowest SQNR after lowering, dB.")] = None,
-    max_instructions: Annotated[int | None, _limits("Budget for forward.", min=0)] = None,
+    max_instructions: Annotated[str | None, _limits("Budget for forward, such as 2.5M.")] = None,
     max_code: Annotated[str | None, _limits("Budget for code, such as 64K.")] = None,
     max_flash: Annotated[str | None, _limits("Budget for code and weights.")] = None,
     max_ram: Annotated[str | None, _limits("Budget for data, pools and stack.")] = None,
@@ -91,7 +92,9 @@ def read_call(
     gdb: Annotated[bool, _debug("Start QEMU halted, for a debugger.", "--gdb")] = False,
     standalone: Annotated[bool, _output("render: write a C library.", "--standalone")] = False,
     out: Annotated[Path, _output("The folder for projects, images and logs.")] = DEFAULT_OUT,
-    jobs: Annotated[int | None, _output("Tests at a time.", "--jobs", "-j", min=1)] = None,
+    jobs: Annotated[
+        int | None, _output("Tests at a time.", "--jobs", "-j", min=1, metavar="N")
+    ] = None,
     json: report_options.JsonFile = None,
     junit: report_options.JunitFile = None,
     html: report_options.HtmlFile = None,
@@ -125,7 +128,7 @@ def read_call(
             lowering_sqnr=lowering_sqnr,
         ),
         budget=Budget(
-            instructions=max_instructions,
+            instructions=None if max_instructions is None else parse_count(max_instructions),
             code_bytes=_size(max_code),
             flash_bytes=_size(max_flash),
             ram_bytes=_size(max_ram),

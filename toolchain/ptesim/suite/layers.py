@@ -1,10 +1,8 @@
 """A suite's settings, checked, and laid over one another to make a job."""
 
 import contextlib
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +11,7 @@ from msgspec.structs import asdict
 from ptesim.choices import Choices
 from ptesim.errors import UsageError, unknown
 from ptesim.job import Budget, Data, Job
-from ptesim.sizes import parse_size
+from ptesim.sizes import parse_count, parse_size
 from ptesim.sources import existing
 from ptesim.suite.schema import Scope, Settings
 from ptesim.targets import PRECISIONS, TARGETS, Target, parse_target
@@ -23,7 +21,6 @@ _DATA = tuple(field.name for field in fields(Data))
 _FILES = (*_DATA, "board", "vela_config", "packs")
 _REASONS = ("xfail", "skip")
 _STACK_SETS = ("runtime", "builder", "simulator")
-_MULTIPLES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9}
 
 
 @dataclass(frozen=True)
@@ -108,7 +105,9 @@ def _layer(settings: Settings, base: Path, own_modes: bool) -> Layer:
     budget = {}
     for key, text in asdict(settings.budget).items():
         if text is not None:
-            name, parse = (key, _count) if key == "instructions" else (f"{key}_bytes", parse_size)
+            name, parse = (
+                (key, parse_count) if key == "instructions" else (f"{key}_bytes", parse_size)
+            )
             with at(f"budget.{key}"):
                 budget[name] = None if text.lower() == "none" else parse(text)
     return Layer(values, tolerance, budget)
@@ -126,15 +125,3 @@ def _checked(key: str, value: Any, base: Path, own_modes: bool) -> Any:
     if not (key == "memory_mode" and own_modes):
         Choices(**{key: value})
     return value
-
-
-def _count(text: str) -> int:
-    """Read `2500000`, `2,500,000`, `2.5e6` or `2.5M`. Unlike in a size, K is a thousand."""
-    digits = r"\d{1,3}(?:,\d{3}){1,5}|\d{1,18}(?:\.\d{1,9})?(?:e\+?\d{1,2})?"
-    match = re.fullmatch(rf"({digits})\s*([kmg]?)", text.strip().lower().replace("_", ""))
-    # 2.500 is two and a half to some, and thousands to others.
-    if match and not re.fullmatch(r"\d+\.\d{3}", match[0]):
-        count = Decimal(match[1].replace(",", "")) * _MULTIPLES[match[2]]
-        if count == int(count):
-            return int(count)
-    raise UsageError(f"{text!r} is not a count: write it as 2500000 or 2.5M")
