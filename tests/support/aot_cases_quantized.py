@@ -120,10 +120,6 @@ def mixed(d, *, linear):
     return args, {"expected": [expected.to(dtype)]}
 
 
-def _choose_per_token(d):
-    return [observed(d), torch.int8]
-
-
 def _embedding_case(name, bits, overload):
     def case(d):
         args = embedding(d, bits, with_dtype=overload == "dtype_out")
@@ -137,7 +133,7 @@ def _embedding_case(name, bits, overload):
 _CASES = {
     "add.out": add,
     "choose_qparams.Tensor_out": choose_qparams,
-    "choose_qparams_per_token_asymmetric.out": _choose_per_token,
+    "choose_qparams_per_token_asymmetric.out": lambda d: [observed(d), torch.int8],
     "mixed_linear.out": partial(mixed, linear=True),
     "mixed_mm.out": partial(mixed, linear=False),
 }

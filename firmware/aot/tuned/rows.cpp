@@ -3,13 +3,41 @@
 #include "aot/tuned/exponential.h"
 
 namespace ptesim::aot::tuned {
+namespace {
+
+// A long row is summed in parts, since a float sum of a great many terms loses the later ones.
+template <typename Part>
+float sum_in_parts(int32_t length, Part part) {
+  constexpr int32_t kPart = 2048;
+  float total = 0;
+  for (int32_t first = 0; first < length; first += kPart) {
+    float sum;
+    part(&sum, first, length - first < kPart ? length - first : kPart);
+    total += sum;
+  }
+  return total;
+}
+
+inline float row_sum(const float* in, int32_t length) {
+  return sum_in_parts(length, [&](float* sum, int32_t first, int32_t count) {
+    best::find_sum(sum, in + first, count);
+  });
+}
+
+inline float exp_sum(float* out, const float* in, int32_t length, const float& most) {
+  return sum_in_parts(length, [&](float* sum, int32_t first, int32_t count) {
+    best::exp_below(out + first, in + first, count, most, sum);
+  });
+}
+
+}  // namespace
 
 void softmax_rows(float* out, const float* in, int32_t rows, int32_t length, bool safe) {
   for (; rows > 0; --rows, in += length, out += length) {
-    float most, sum;
+    float most;
     best::find_most(&most, in, length);
     if (safe && most == -__builtin_inff()) most = 0;
-    best::exp_below(out, in, length, most, &sum);
+    const float sum = exp_sum(out, in, length, most);
     best::apply_affine(out, out, length, {0, sum == 0 ? 0 : 1 / sum});
   }
 }
@@ -17,28 +45,25 @@ void softmax_rows(float* out, const float* in, int32_t rows, int32_t length, boo
 // Two subtractions, since the sum's logarithm would vanish beside a large maximum.
 void log_softmax_rows(float* out, const float* in, int32_t rows, int32_t length) {
   for (; rows > 0; --rows, in += length, out += length) {
-    float most, sum;
+    float most;
     best::find_most(&most, in, length);
-    best::exp_below(out, in, length, most, &sum);
+    const float sum = exp_sum(out, in, length, most);
     best::apply_affine(out, in, length, {-most, 1});
     best::apply_affine(out, out, length, {-__builtin_logf(sum), 1});
   }
 }
 
 void sum_rows(float* out, const float* in, int32_t rows, int32_t length, float divisor) {
-  for (; rows > 0; --rows, in += length, ++out) {
-    best::find_sum(out, in, length);
-    *out /= divisor;
-  }
+  for (; rows > 0; --rows, in += length) *out++ = row_sum(in, length) / divisor;
 }
 
 void normalize_rows(float* out, const float* in, const float* weight, const float* bias,
                     int32_t rows, int32_t length, float epsilon) {
   for (; rows > 0; --rows, in += length, out += length) {
-    float sum, squares;
-    best::find_sum(&sum, in, length);
-    const float mean = sum / length;
-    best::find_squares(&squares, in, length, mean);
+    const float mean = row_sum(in, length) / length;
+    const float squares = sum_in_parts(length, [&](float* sum, int32_t first, int32_t count) {
+      best::find_squares(sum, in + first, count, mean);
+    });
     best::apply_affine(out, in, length, {-mean, 1 / __builtin_sqrtf(squares / length + epsilon)});
     best::weigh(out, weight, bias, length);
   }

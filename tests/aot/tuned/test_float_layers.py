@@ -59,6 +59,16 @@ def products(d):
             yield Call("aten::addmm.out", right[0, 0].clone(), left[0], laid_out[0])
 
 
+def long_sums():
+    """Equal terms, whose roundings all lean the same way."""
+    x = torch.full([1, 60_000], 0.1)
+    yield Call("aten::mean.out", x, [1])
+    yield Call("aten::mean.out", x.view(-1, 4), [0])
+    x = x.clone()
+    x[0, 0] = 1
+    yield Call("aten::_log_softmax.out", x, 1, False, expected=[x.double().log_softmax(1).float()])
+
+
 def with_special_values(d, shape):
     x = d.values(shape, torch.float32)
     flat = x.view(-1)
@@ -89,7 +99,10 @@ def special_values(d):
 def test_layers_agree_with_pytorch(target, tmp_path):
     d = Draw(random.Random(0))
     run = run_calls(
-        [*convolutions(d), *products(d), *special_values(d)], tmp_path, target, profile=True
+        [*convolutions(d), *products(d), *long_sums(), *special_values(d)],
+        tmp_path,
+        target,
+        profile=True,
     )
     run.check()
     assert "aten::convolution.out" not in {step.operator for step in run.result.profile}

@@ -54,7 +54,7 @@ def convolution(d, name, weight, dilation=1, input_offset=5, kind=Constant):
     )
 
 
-def test_dilated_convolutions_and_exact_roundings(d, tmp_path):
+def test_dilation_exact_roundings_and_tables(d, tmp_path):
     calls = [
         convolution(d, "conv2d", levels(d, [7, 3, 3, 5]), dilation=3),
         convolution(d, "depthwise_conv2d", levels(d, [1, 3, 3, 27]), dilation=2),
@@ -67,6 +67,9 @@ def test_dilated_convolutions_and_exact_roundings(d, tmp_path):
         x = torch.cat([x, torch.tensor([math.inf, -math.inf, 3e38, 1e-42])])
         quantization = (scale, -7, limits.min, limits.max, dtype)
         calls.append(Call("quantized_decomposed::quantize_per_tensor.out", x, *quantization))
+    # A table that looks like the result must not lend it its memory.
+    for x in (levels(d, [256]), Constant(levels(d, [256]))):
+        calls.append(Call("cortex_m::quantized_activation.out", x, levels(d, [256])))
     run_calls(calls, tmp_path, "m55").check()
 
 

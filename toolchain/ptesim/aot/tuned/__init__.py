@@ -112,23 +112,21 @@ OPERATORS: dict[str, Operator] = {
     lift.LAYER_NORM: on_views(float_rows.layer_norm),
 }
 
-TUNED: dict[str, TunedLowering] = {
-    f"aten::{name}": _if_suited(lower)
-    for name, lower in {
-        "addmm.out": float_layers.addmm,
-        "mm.out": float_layers.mm,
-        "bmm.out": float_layers.bmm,
-        "avg_pool2d.out": pooling.float_average,
-        "_adaptive_avg_pool2d.out": pooling.float_adaptive_average,
-        "_softmax.out": float_rows.softmax("softmax_rows"),
-        "_log_softmax.out": float_rows.softmax("log_softmax_rows"),
-        "mean.out": float_rows.total(is_mean=True),
-        "sum.IntList_out": float_rows.total(is_mean=False),
-        "exp.out": float_elementwise.activation("exp"),
-        "sigmoid.out": float_elementwise.activation("sigmoid"),
-        "tanh.out": float_elementwise.activation("tanh"),
-        "gelu.out": float_elementwise.gelu,
-        "leaky_relu.out": float_elementwise.leaky_relu,
-        "elu.out": float_elementwise.elu,
-    }.items()
+_ATEN: dict[str, Callable[..., bool]] = {
+    "addmm.out": float_layers.addmm,
+    "mm.out": float_layers.mm,
+    "bmm.out": float_layers.bmm,
+    "avg_pool2d.out": pooling.float_average,
+    "_adaptive_avg_pool2d.out": pooling.float_adaptive_average,
+    "_softmax.out": float_rows.softmax("softmax_rows"),
+    "_log_softmax.out": float_rows.softmax("log_softmax_rows"),
+    "mean.out": float_rows.total(is_mean=True),
+    "sum.IntList_out": float_rows.total(is_mean=False),
+    "exp.out": float_elementwise.activation("exp"),
+    "sigmoid.out": float_elementwise.activation("sigmoid"),
+    "tanh.out": float_elementwise.activation("tanh"),
+    "gelu.out": float_elementwise.gelu,
+    "leaky_relu.out": float_elementwise.leaky_relu,
+    "elu.out": float_elementwise.elu,
 }
+TUNED = {f"aten::{name}": _if_suited(lower) for name, lower in _ATEN.items()}

@@ -73,7 +73,7 @@ def call_on_elements(plan: Plan, name: str, file: str, out: View, x: View, *rest
             f"best::{name}",
             *(result, source, out.numel, *rest),
             file=file,
-            in_place=out.dtype is x.dtype,
+            in_place=out.dtype is x.dtype and not any(isinstance(more, View) for more in rest),
         )
 
 

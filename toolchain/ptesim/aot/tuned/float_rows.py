@@ -12,6 +12,8 @@ from ptesim.aot.tuned.calls import all_float32, call, require_shape, written
 from ptesim.aot.view import Shape, View
 
 _SHORTEST_SUM = 8
+_LONGEST_COLUMN = 1024
+"""A column is summed term by term, which loses too many digits beyond this."""
 _ROWS = "rows"
 
 
@@ -64,6 +66,8 @@ def total(is_mean: bool) -> Callable[..., bool]:
         order = (*before, *folded, *after)
         channels = math.prod(x.shape[axis] for axis in after)
         if length < _SHORTEST_SUM or not x.is_dense(order) or channels == 2:
+            return False
+        if channels > 1 and length > _LONGEST_COLUMN:
             return False
         with written(plan, out, order) as result:
             if channels == 1:

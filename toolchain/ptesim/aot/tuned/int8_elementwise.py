@@ -8,6 +8,7 @@ import numpy as np
 from ptesim.aot import cpp
 from ptesim.aot.graph import Node
 from ptesim.aot.loops import copy, dense, fill, map_
+from ptesim.aot.ops import layout
 from ptesim.aot.plan import Plan
 from ptesim.aot.refusal import require
 from ptesim.aot.tuned.calls import (
@@ -162,20 +163,12 @@ def softmax(
         )
 
 
-def place(plan: Plan, node: Node, source: View) -> None:
-    """Make the node's result `source`, at no cost if that lies as the result should."""
-    (result,) = node.outputs
-    fixed = not (result.mutable or node.inputs[0].mutable)
-    if fixed and source.shape == result.shape and source.is_dense(result.order):
-        plan.bind(result, dense(plan, source, result.order))
-    else:
-        require_shape(plan.view(result), source.shape)
-        copy(plan, plan.view(result), source)
+def _as_aten(plan: Plan, node: Node, operator: str, *args: object) -> None:
+    layout.OPERATORS[operator].lower(plan, Node(operator, args, node.outputs, node.name))
 
 
 def transpose(plan: Plan, node: Node) -> None:
-    x, permutation = node.args
-    place(plan, node, plan.view(x).permute(permutation))
+    _as_aten(plan, node, "aten::permute_copy.out", *node.args)
 
 
 def pad(plan: Plan, node: Node) -> None:
@@ -183,7 +176,7 @@ def pad(plan: Plan, node: Node) -> None:
     x = plan.view(tensor)
     require(x.rank <= 4 and len(before) == len(after) == 4, "it does not pad 4 dimensions")
     if not any((*before, *after)):
-        place(plan, node, x)
+        _as_aten(plan, node, "aten::alias_copy.out", tensor)
         return
     # The amounts are given in the order of memory, which for these shapes counts as channels-last.
     order = tensor.file_order or tensor.order
