@@ -12,26 +12,14 @@ struct Elu {
   float rate;
 };
 
-namespace plain {
-void clamp_floats(float* out, const float* in, int32_t count, const Bounds& bounds);
-void leaky_relu_floats(float* out, const float* in, int32_t count, const float& slope);
-void elu_floats(float* out, const float* in, int32_t count, const Elu& how);
-void exp_floats(float* out, const float* in, int32_t count);
-void sigmoid_floats(float* out, const float* in, int32_t count);
-void tanh_floats(float* out, const float* in, int32_t count);
-void gelu_floats(float* out, const float* in, int32_t count);
-void gelu_tanh_floats(float* out, const float* in, int32_t count);
-}  // namespace plain
-
-namespace helium {
-void clamp_floats(float* out, const float* in, int32_t count, const Bounds& bounds);
-void leaky_relu_floats(float* out, const float* in, int32_t count, const float& slope);
-void elu_floats(float* out, const float* in, int32_t count, const Elu& how);
-void exp_floats(float* out, const float* in, int32_t count);
-void sigmoid_floats(float* out, const float* in, int32_t count);
-void tanh_floats(float* out, const float* in, int32_t count);
-void gelu_floats(float* out, const float* in, int32_t count);
-void gelu_tanh_floats(float* out, const float* in, int32_t count);
-}  // namespace helium
+PTESIM_TWINS(void clamp_floats(float* out, const float* in, int32_t count, const Bounds& bounds));
+PTESIM_TWINS(void leaky_relu_floats(float* out, const float* in, int32_t count,
+                                    const float& slope));
+PTESIM_TWINS(void elu_floats(float* out, const float* in, int32_t count, const Elu& how));
+PTESIM_TWINS(void exp_floats(float* out, const float* in, int32_t count));
+PTESIM_TWINS(void sigmoid_floats(float* out, const float* in, int32_t count));
+PTESIM_TWINS(void tanh_floats(float* out, const float* in, int32_t count));
+PTESIM_TWINS(void gelu_floats(float* out, const float* in, int32_t count));
+PTESIM_TWINS(void gelu_tanh_floats(float* out, const float* in, int32_t count));
 
 }  // namespace ptesim::aot::tuned

@@ -6,18 +6,13 @@
 
 namespace ptesim::aot::tuned {
 
-namespace plain {
-void add_floats(float* out, const float* a, const float* b, const Run& run, const Bounds& bounds);
-void mul_floats(float* out, const float* a, const float* b, const Run& run, const Bounds& bounds);
-void sub_floats(float* out, const float* a, const float* b, const Run& run, const Bounds& bounds);
-void rsub_floats(float* out, const float* a, const float* b, const Run& run, const Bounds& bounds);
-}  // namespace plain
-
-namespace helium {
-void add_floats(float* out, const float* a, const float* b, const Run& run, const Bounds& bounds);
-void mul_floats(float* out, const float* a, const float* b, const Run& run, const Bounds& bounds);
-void sub_floats(float* out, const float* a, const float* b, const Run& run, const Bounds& bounds);
-void rsub_floats(float* out, const float* a, const float* b, const Run& run, const Bounds& bounds);
-}  // namespace helium
+PTESIM_TWINS(void add_floats(float* out, const float* a, const float* b, const Run& run,
+                             const Bounds& bounds));
+PTESIM_TWINS(void mul_floats(float* out, const float* a, const float* b, const Run& run,
+                             const Bounds& bounds));
+PTESIM_TWINS(void sub_floats(float* out, const float* a, const float* b, const Run& run,
+                             const Bounds& bounds));
+PTESIM_TWINS(void rsub_floats(float* out, const float* a, const float* b, const Run& run,
+                              const Bounds& bounds));
 
 }  // namespace ptesim::aot::tuned

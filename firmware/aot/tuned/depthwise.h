@@ -17,19 +17,10 @@ struct Int8Depthwise {
   int32_t input_offset;
 };
 
-namespace plain {
-void depthwise_pixel(float* out, const float* in, const Taps& taps, const float* weights,
-                     const Bounds& bounds);
-void depthwise_pixel(int8_t* out, const int8_t* in, const Taps& taps, const int8_t* weights,
-                     const Int8Depthwise& how);
-}  // namespace plain
-
-namespace helium {
-void depthwise_pixel(float* out, const float* in, const Taps& taps, const float* weights,
-                     const Bounds& bounds);
-void depthwise_pixel(int8_t* out, const int8_t* in, const Taps& taps, const int8_t* weights,
-                     const Int8Depthwise& how);
-}  // namespace helium
+PTESIM_TWINS(void depthwise_pixel(float* out, const float* in, const Taps& taps,
+                                  const float* weights, const Bounds& bounds));
+PTESIM_TWINS(void depthwise_pixel(int8_t* out, const int8_t* in, const Taps& taps,
+                                  const int8_t* weights, const Int8Depthwise& how));
 
 template <typename T, typename How>
 void depthwise(T* out, const T* in, const T* weights, const Window& window, const How& how) {

@@ -26,23 +26,13 @@ struct Int8Arithmetic {
 
 enum class Extreme : int32_t { kLeast, kMost };
 
-namespace plain {
-void add_int8(int8_t* out, const int8_t* a, const int8_t* b, const Run& run,
-              const Int8Arithmetic& how);
-void mul_int8(int8_t* out, const int8_t* a, const int8_t* b, const Run& run,
-              const Int8Arithmetic& how);
-void extreme_int8(int8_t* out, const int8_t* a, const int8_t* b, const Run& run, Extreme which);
+PTESIM_TWINS(void add_int8(int8_t* out, const int8_t* a, const int8_t* b, const Run& run,
+                           const Int8Arithmetic& how));
+PTESIM_TWINS(void mul_int8(int8_t* out, const int8_t* a, const int8_t* b, const Run& run,
+                           const Int8Arithmetic& how));
+PTESIM_TWINS(void extreme_int8(int8_t* out, const int8_t* a, const int8_t* b, const Run& run,
+                               Extreme which));
 // The table starts with the result for -128.
-void look_up(int8_t* out, const int8_t* in, int32_t count, const int8_t* table);
-}  // namespace plain
-
-namespace helium {
-void add_int8(int8_t* out, const int8_t* a, const int8_t* b, const Run& run,
-              const Int8Arithmetic& how);
-void mul_int8(int8_t* out, const int8_t* a, const int8_t* b, const Run& run,
-              const Int8Arithmetic& how);
-void extreme_int8(int8_t* out, const int8_t* a, const int8_t* b, const Run& run, Extreme which);
-void look_up(int8_t* out, const int8_t* in, int32_t count, const int8_t* table);
-}  // namespace helium
+PTESIM_TWINS(void look_up(int8_t* out, const int8_t* in, int32_t count, const int8_t* table));
 
 }  // namespace ptesim::aot::tuned

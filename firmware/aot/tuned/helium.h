@@ -13,6 +13,16 @@
 #define PTESIM_HELIUM 0
 #endif
 
+// Declares both.
+#define PTESIM_TWINS(...) \
+  namespace plain {       \
+  __VA_ARGS__;            \
+  }                       \
+  namespace helium {      \
+  __VA_ARGS__;            \
+  }                       \
+  static_assert(true)
+
 namespace ptesim::aot::tuned {
 
 namespace plain {}

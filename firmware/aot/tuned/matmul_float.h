@@ -20,19 +20,13 @@ struct StridedMatrix {
   int32_t column_step;
 };
 
-namespace plain {
-void multiply_one(float* out, const float* in, const float* weights, const FloatProduct& product);
-void multiply_three(const Rows<float>& rows, const float* weights, const FloatProduct& product);
-void dot_each(float* out, const float* in, const float* weights, const FloatDots& product);
-void pack(float* panels, const float* matrix, const StridedMatrix& shape);
-}  // namespace plain
-
-namespace helium {
-void multiply_one(float* out, const float* in, const float* weights, const FloatProduct& product);
-void multiply_three(const Rows<float>& rows, const float* weights, const FloatProduct& product);
-void dot_each(float* out, const float* in, const float* weights, const FloatDots& product);
-void pack(float* panels, const float* matrix, const StridedMatrix& shape);
-}  // namespace helium
+PTESIM_TWINS(void multiply_one(float* out, const float* in, const float* weights,
+                               const FloatProduct& product));
+PTESIM_TWINS(void multiply_three(const Rows<float>& rows, const float* weights,
+                                 const FloatProduct& product));
+PTESIM_TWINS(void dot_each(float* out, const float* in, const float* weights,
+                           const FloatDots& product));
+PTESIM_TWINS(void pack(float* panels, const float* matrix, const StridedMatrix& shape));
 
 struct FloatProduct {
   int32_t depth;

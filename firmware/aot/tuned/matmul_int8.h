@@ -16,22 +16,13 @@ constexpr int32_t kInt8Step = 16;
 struct Int8Product;
 
 // `extra` is added to the sum of every column.
-namespace plain {
-void multiply_one(int8_t* out, const int8_t* in, const int8_t* weights, const Int8Product& product,
-                  int32_t extra);
-void multiply_three(const Rows<int8_t>& rows, const int8_t* weights, const Int8Product& product);
+PTESIM_TWINS(void multiply_one(int8_t* out, const int8_t* in, const int8_t* weights,
+                               const Int8Product& product, int32_t extra));
+PTESIM_TWINS(void multiply_three(const Rows<int8_t>& rows, const int8_t* weights,
+                                 const Int8Product& product));
 // Returns the sum of the elements that it copied to every fourth step from `out` on.
-int32_t pack_column(int8_t* out, const int8_t* in, int32_t depth);
-int32_t sum(const int8_t* in, int32_t count);
-}  // namespace plain
-
-namespace helium {
-void multiply_one(int8_t* out, const int8_t* in, const int8_t* weights, const Int8Product& product,
-                  int32_t extra);
-void multiply_three(const Rows<int8_t>& rows, const int8_t* weights, const Int8Product& product);
-int32_t pack_column(int8_t* out, const int8_t* in, int32_t depth);
-int32_t sum(const int8_t* in, int32_t count);
-}  // namespace helium
+PTESIM_TWINS(int32_t pack_column(int8_t* out, const int8_t* in, int32_t depth));
+PTESIM_TWINS(int32_t sum(const int8_t* in, int32_t count));
 
 struct Int8Product {
   int32_t depth;

@@ -24,19 +24,12 @@ struct FloatAverage {
   int32_t divisor;
 };
 
-namespace plain {
-void max_pixel(float* out, const float* in, const Taps& taps);
-void max_pixel(int8_t* out, const int8_t* in, const Taps& taps, const Int8Range& range);
-void average_pixel(float* out, const float* in, const Taps& taps, int32_t divisor);
-void average_pixel(int8_t* out, const int8_t* in, const Taps& taps, const Int8Average& how);
-}  // namespace plain
-
-namespace helium {
-void max_pixel(float* out, const float* in, const Taps& taps);
-void max_pixel(int8_t* out, const int8_t* in, const Taps& taps, const Int8Range& range);
-void average_pixel(float* out, const float* in, const Taps& taps, int32_t divisor);
-void average_pixel(int8_t* out, const int8_t* in, const Taps& taps, const Int8Average& how);
-}  // namespace helium
+PTESIM_TWINS(void max_pixel(float* out, const float* in, const Taps& taps));
+PTESIM_TWINS(void max_pixel(int8_t* out, const int8_t* in, const Taps& taps,
+                            const Int8Range& range));
+PTESIM_TWINS(void average_pixel(float* out, const float* in, const Taps& taps, int32_t divisor));
+PTESIM_TWINS(void average_pixel(int8_t* out, const int8_t* in, const Taps& taps,
+                                const Int8Average& how));
 
 template <typename T, typename... Range>
 void max_pool(T* out, const T* in, const Window& window, const Range&... range) {

@@ -17,18 +17,11 @@ struct Dequantization {
   float zero_point;
 };
 
-namespace plain {
-void quantize(int8_t* out, const float* in, int32_t count, const Quantization& how);
-void quantize(int16_t* out, const float* in, int32_t count, const Quantization& how);
-void dequantize(float* out, const int8_t* in, int32_t count, const Dequantization& how);
-void dequantize(float* out, const int16_t* in, int32_t count, const Dequantization& how);
-}  // namespace plain
-
-namespace helium {
-void quantize(int8_t* out, const float* in, int32_t count, const Quantization& how);
-void quantize(int16_t* out, const float* in, int32_t count, const Quantization& how);
-void dequantize(float* out, const int8_t* in, int32_t count, const Dequantization& how);
-void dequantize(float* out, const int16_t* in, int32_t count, const Dequantization& how);
-}  // namespace helium
+PTESIM_TWINS(void quantize(int8_t* out, const float* in, int32_t count, const Quantization& how));
+PTESIM_TWINS(void quantize(int16_t* out, const float* in, int32_t count, const Quantization& how));
+PTESIM_TWINS(void dequantize(float* out, const int8_t* in, int32_t count,
+                             const Dequantization& how));
+PTESIM_TWINS(void dequantize(float* out, const int16_t* in, int32_t count,
+                             const Dequantization& how));
 
 }  // namespace ptesim::aot::tuned

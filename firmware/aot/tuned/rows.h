@@ -12,27 +12,17 @@ struct Affine {
 };
 
 // Results come through pointers, which makes the routines the same under every float ABI.
-namespace plain {
 // It passes over a NaN.
-void find_most(float* most, const float* in, int32_t count);
-void find_sum(float* sum, const float* in, int32_t count);
+PTESIM_TWINS(void find_most(float* most, const float* in, int32_t count));
+PTESIM_TWINS(void find_sum(float* sum, const float* in, int32_t count));
 // Of the squares of x - centre.
-void find_squares(float* sum, const float* in, int32_t count, const float& centre);
+PTESIM_TWINS(void find_squares(float* sum, const float* in, int32_t count, const float& centre));
 // Stores exp(x - most), and finds the sum of those.
-void exp_below(float* out, const float* in, int32_t count, const float& most, float* sum);
-void apply_affine(float* out, const float* in, int32_t count, const Affine& affine);
+PTESIM_TWINS(void exp_below(float* out, const float* in, int32_t count, const float& most,
+                            float* sum));
+PTESIM_TWINS(void apply_affine(float* out, const float* in, int32_t count, const Affine& affine));
 // x = x * weight + bias.
-void weigh(float* row, const float* weight, const float* bias, int32_t count);
-}  // namespace plain
-
-namespace helium {
-void find_most(float* most, const float* in, int32_t count);
-void find_sum(float* sum, const float* in, int32_t count);
-void find_squares(float* sum, const float* in, int32_t count, const float& centre);
-void exp_below(float* out, const float* in, int32_t count, const float& most, float* sum);
-void apply_affine(float* out, const float* in, int32_t count, const Affine& affine);
-void weigh(float* row, const float* weight, const float* bias, int32_t count);
-}  // namespace helium
+PTESIM_TWINS(void weigh(float* row, const float* weight, const float* bias, int32_t count));
 
 // Only this one may work in place. If `safe`, a row of nothing but minus infinity gives zeros.
 void softmax_rows(float* out, const float* in, int32_t rows, int32_t length, bool safe = false);
