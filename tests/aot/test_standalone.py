@@ -18,7 +18,8 @@ PROGRAM = """
 
 static const float x[] = {%(x)s}, product[] = {%(product)s};
 
-static int check(void) {
+/* Not inlined: nothing may touch the FPU before it is on. */
+__attribute__((noinline)) static int check(void) {
   for (int i = 0; i < FIRST_MODEL_INPUT_0_ELEMENTS; ++i) first_model_input_0()[i] = x[i];
   *first_model_input_1() = 2;
   *second_model_input_0() = 1;
