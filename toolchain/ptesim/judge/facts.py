@@ -25,6 +25,10 @@ Facts = dict[str, Any]
 """Fields of the result."""
 
 _MOST_CHANGES = 6
+_VELA_NOTE = (
+    "a mismatch on an NPU can be Vela's own: see 'Where Vela departs from TOSA' in "
+    "docs/npu-model.md"
+)
 
 
 def added(result: Result, facts: Facts) -> Result:
@@ -117,6 +121,8 @@ def of_outputs(program: Program, test: EmbeddedTest, job: Job, actual: Outputs) 
     facts: Facts = {"mismatch": found.mismatch, "top1_device": found.top1}
     if found.problem:
         facts |= {"verdict": Verdict.FAIL, "message": found.problem}
+    if found.mismatch and job.target.npu and program.forward.delegates:
+        facts["notes"] = [_VELA_NOTE]
     if found.error:
         facts["worst_error"] = found.error.max_error
         if test.meta and test.meta.precision != "fp32":
