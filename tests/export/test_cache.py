@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support.exports import exported, job_for
 
 from ptesim.export import stage, workers
 from ptesim.job import Data
 from ptesim.targets import parse_target
 from ptesim.tolerance import Tolerance
+from support.exports import exported, job_for
 
 MODEL = """
 from pathlib import Path

@@ -3,11 +3,11 @@ import re
 import shutil
 
 import pytest
-from support.exports import Exported
 
 from ptesim.export.manifest import write_manifest
 from ptesim.export.versions import tool_versions
 from ptesim.zoo import DEFAULT_SUITE
+from support.exports import Exported
 
 
 @pytest.fixture

@@ -2,10 +2,10 @@ import io
 
 import numpy as np
 import pytest
-from support.exports import exported
 
 from ptesim.errors import PtesimError
 from ptesim.job import Data
+from support.exports import exported
 
 ROWS = np.arange(6, dtype=np.float32).reshape(2, 3)
 

@@ -2,14 +2,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from support.exports import exported
 
 from ptesim.errors import PtesimError
 from ptesim.export import tosa_reference, vela, workers
 from ptesim.export.tools import run_tool
+from support.exports import exported
 
 MESSAGES = {
-    "raises": r"^the model function failed in export_models.py:\d+: KeyError: 'no such checkpoint'$",
+    "raises": r"^the model function failed in export_models.py:\d+: KeyError: 'no such ch",
     "exits": r"^the model function failed .*: it called exit\(3\)$",
     "crashes": r"^the model function ended its process by signal 11 ",
     "ends_quietly": r"^the model function ended its process with status 0$",

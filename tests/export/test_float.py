@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from support.exports import exported
 
 import ptesim
 from ptesim.tolerance import Bound
+from support.exports import exported
 
 
 def test_the_file_holds_the_whole_test(tmp_path):
@@ -43,9 +43,12 @@ def test_an_archive_saved_in_training_mode_is_too(tmp_path, archives):
     assert not any(getattr(v, "data", None) and v.allocation for v in file.program.forward.values)
 
 
-def test_state_starts_from_its_initial_value_and_carries_over(tmp_path):
-    file = exported(tmp_path, "counter", "host")
-    assert np.concatenate(file.outputs()).tolist() == [101, 103, 107]
+@pytest.mark.parametrize(
+    ("model", "outputs"), [("counter", [101, 103, 107]), ("delay_line", [-2, -1, 1, 2])]
+)
+def test_state_starts_from_its_initial_value_and_carries_over(tmp_path, model, outputs):
+    file = exported(tmp_path, model, "host")
+    assert np.concatenate(file.outputs()).tolist() == outputs
     assert ptesim.run(file.path, runtime="executorch", out=tmp_path).verdict == "pass"
 
 
@@ -77,3 +80,8 @@ def test_a_static_target_says_which_cases_it_left_out(tmp_path):
     file = exported(tmp_path, "of_many_sizes")
     assert [case[0, 0] for case in file.inputs()] == [1, 7]
     assert "1 of the 3 cases" in file.meta.warnings[0]
+
+
+def test_a_module_that_export_cannot_follow_draws_a_warning(tmp_path):
+    (warning,) = exported(tmp_path, "hides_its_state").meta.warnings
+    assert "other outputs than the module" in warning

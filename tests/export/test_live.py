@@ -1,13 +1,13 @@
 import logging
 
 import pytest
-from support.exports import Exported
 
 from ptesim import Model, PtesimError, Tolerance
 from ptesim.export.stage import export
 from ptesim.job import Job, Source
 from ptesim.targets import TARGETS
 from ptesim.workspace import Workspace
+from support.exports import Exported
 
 
 def export_live(model, target, out):

@@ -1,7 +1,7 @@
 import pytest
-from support.exports import exported
 
 from ptesim.errors import PtesimError
+from support.exports import exported
 
 BOARD = """
 name: Small

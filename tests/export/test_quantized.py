@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from support.exports import exported
 
 import ptesim
 from ptesim.export.stage import close
 from ptesim.tolerance import Bound, Tolerance, steps_as_atol
+from support.exports import exported
 
 
 def assert_passes(file, out):
@@ -117,3 +117,11 @@ def test_a_quantized_archive_runs(tmp_path, archives, target, reference):
     file = exported(tmp_path, "saved", target, file=archives / "came_quantized.pt2")
     assert file.meta.reference == reference
     assert_passes(file, tmp_path)
+
+
+def test_the_cortex_m_lowering_computes_what_the_quantized_model_does(tmp_path):
+    file = exported(tmp_path, "trips_up_cortex_m", "m55", "int8")
+    assert file.stage("lowering").max_steps <= 1
+    assert "cortex_m::quantized_batch_matmul.out" in file.operators
+    result = ptesim.run(file.path, tolerance=Tolerance(quantization_sqnr=0), out=tmp_path)
+    assert result.verdict == "pass", result.message

@@ -1,6 +1,7 @@
 """Models as users write them, for the export tests. Each public function is one."""
 
 import dataclasses
+import itertools
 import os
 import signal
 import sys
@@ -291,3 +292,46 @@ def unpools():
         return functional.max_unpool2d(*functional.max_pool2d(x, 2, return_indices=True), 2)
 
     return Net(forward), torch.randn(1, 2, 4, 4)
+
+
+def delay_line():
+    class Delay(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.register_buffer("last", torch.tensor([-1.0]))
+            self.register_buffer("before_that", torch.tensor([-2.0]))
+
+        def forward(self, x):
+            oldest = self.before_that.clone()
+            self.before_that.copy_(self.last)
+            self.last.copy_(x)
+            return oldest
+
+    return Model(Delay(), torch.tensor([1.0]), cases=torch.tensor([2.0, 3.0, 4.0]))
+
+
+def hides_its_state():
+    calls = itertools.count()
+    return Net(lambda _, x: x * next(calls)), torch.ones(3)
+
+
+def trips_up_cortex_m():
+    """ExecuTorch's Cortex-M back end, as it comes, refuses or miscomputes each output of this."""
+
+    def forward(net, x):
+        y, image = net.linear(x), x[None]
+        return (
+            (y @ x.transpose(1, 2)).softmax(-1) @ y,
+            x @ net.linear.weight,
+            torch.where(x > 0.5, y, x),
+            torch.cat([x, torch.full_like(x, -0.7)]),
+            torch.cat([net.conv(image).relu(), image], 1),
+            net.normed(x),
+            net.recurrent(x[:, :1])[0],
+            functional.silu(x.erf()) + functional.hardsigmoid(x.exp()),
+            x.round().max(2)[1],
+        )
+
+    normed = nn.utils.parametrizations.weight_norm(nn.Conv1d(3, 2, 2))
+    layers = {"linear": nn.Linear(4, 4), "conv": nn.Conv2d(1, 2, 1), "normed": normed}
+    return _on_noise(Net(forward, **layers, recurrent=nn.GRU(4, 3)), 1, 3, 4)

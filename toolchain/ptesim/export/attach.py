@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 import torch
 from executorch.exir import EdgeProgramManager, ExecutorchBackendConfig, ExecutorchProgramManager
 from executorch.exir.delegate import executorch_call_delegate
+from executorch.exir.dialects._ops import ops
 from executorch.exir.emit import emit_program
 from executorch.exir.passes.init_mutable_pass import InitializedMutableBufferPass
 from executorch.exir.schema import DelegateCall, ExecutionPlan, KernelCall, Tensor
 from torch.export import ExportedProgram
+from torch.export.graph_signature import TensorArgument
 
 from ptesim.export.failures import step
 from ptesim.export.lowered import Lowered
@@ -23,6 +26,7 @@ from ptesim.pte.embedded_test import case_method
 def plan(edge: EdgeProgramManager) -> ExportedProgram:
     """The program with out-variant operators and planned memory. `edge` is spent."""
     state = state_inputs(edge.exported_program())
+    _copy_outgoing_state(edge.exported_program(), state)
     # Unless told, ExecuTorch leaves the initial value of a mutable buffer out of the file.
     passes = [InitializedMutableBufferPass(state)] if state else []
     with step("to_executorch"):
@@ -39,6 +43,26 @@ def state_inputs(program: ExportedProgram) -> list[str]:
     signature = program.graph_signature
     mutated = set(signature.buffers_to_mutate.values())
     return [name for name, buffer in signature.inputs_to_buffers.items() if buffer in mutated]
+
+
+def _copy_outgoing_state(program: ExportedProgram, state: list[str]) -> None:
+    """Copy a buffer that leaves the graph as it came, as an output or as another's next value.
+
+    ExecuTorch would skip that assignment, or read the buffer after it has been overwritten.
+    """
+    signature, output = program.graph_signature, program.graph.output_node()
+    results: list[Any] = list(output.args[0])  # type: ignore[arg-type]
+    for index, (node, spec) in enumerate(zip(results, signature.output_specs, strict=True)):
+        source = node
+        while source.target == ops.edge.aten.view_copy.default:
+            source = source.args[0]
+        if source.name in (signature.inputs_to_buffers if spec.target else state):
+            with program.graph.inserting_before(output):
+                results[index] = program.graph.call_function(ops.edge.aten.clone.default, (node,))
+            results[index].meta["val"] = node.meta["val"]
+            spec.arg = TensorArgument(results[index].name)
+    output.update_arg(0, tuple(results))
+    program.graph_module.recompile()
 
 
 def attach_test(lowered: Lowered, job: Job) -> bytes:

@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import itertools
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import torch
 from torch.export import Dim, ExportedProgram
 from torch.fx import GraphModule, Node
+from torch.nn.parameter import is_lazy
 
 from ptesim.errors import PtesimError
 from ptesim.export.failures import operator_name, step
@@ -39,7 +41,7 @@ def inference_copy(module: Any) -> torch.nn.Module:
     except NotImplementedError:  # An exported graph refuses.
         for part in own.modules():
             part.training = False
-    for tensor in (*own.parameters(), *own.buffers()):
+    for tensor in itertools.filterfalse(is_lazy, (*own.parameters(), *own.buffers())):
         # Channels-last weights would give a convolution's output another layout than its input.
         tensor.requires_grad_(False).data = tensor.data.contiguous()
     own.register_forward_hook(lambda _module, _inputs, outputs: tuple(_tensors_in(outputs)))

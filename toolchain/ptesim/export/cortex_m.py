@@ -5,84 +5,76 @@ from typing import Any
 import torch
 from executorch.backends.cortex_m.edge_compile_config import cortex_m_edge_compile_config
 from executorch.backends.cortex_m.passes.cortex_m_pass_manager import CortexMPassManager
-from executorch.backends.cortex_m.passes.explicit_layout_pass import (
-    ValidateCortexMExplicitLayoutPass,
-)
 from executorch.backends.cortex_m.quantizer.quantizer import CortexMQuantizer
 from executorch.backends.cortex_m.target_config import CortexMTargetConfig
-from executorch.backends.transforms.channels_last_layout import LAYOUT_PERMUTE_COPY
 from executorch.exir import EdgeProgramManager, to_edge
-from executorch.exir.dialects._ops import ops
-from executorch.exir.pass_base import ExportPass
 from torch.export import ExportedProgram
 from torch.utils._pytree import tree_leaves
 
 from ptesim.export.attach import plan
+from ptesim.export.cortex_m_passes import PASSES
+from ptesim.export.evaluate import measure, run_lowered
 from ptesim.export.failures import operator_name, step
 from ptesim.export.lowered import CPU_STEPS, Lowered, step_bounds
 from ptesim.export.quantize import is_quantization, quantize
 from ptesim.export.rewrites import (
+    HARDSIGMOID_IN_PARTS,
     MAX_APART_FROM_INDEX,
     NAMED_PADDING,
     POOLS_AS_2D,
     rewritten,
     with_contiguous_interior,
+    with_weights_in_layers,
 )
 from ptesim.export.subject import prepare
 from ptesim.job import Job
 from ptesim.model import Model
 
+_CASES_LOWERED = 4
+_LEFT_IN_FLOAT = ("eq", "ne", "ge", "gt", "le", "lt")
 # Forms that the back end would leave in float, or fail on.
-_REWRITES = {**NAMED_PADDING, **POOLS_AS_2D, **MAX_APART_FROM_INDEX}
-
-
-class _BackToPortable(ExportPass):  # type: ignore[misc]
-    """Gives the portable kernels what the back end had prepared for itself and then declined."""
-
-    def call_operator(self, op: Any, args: Any, kwargs: Any, meta: Any) -> Any:
-        if op == ops.edge.aten.max_pool2d.default:
-            both = super().call_operator(
-                ops.edge.aten.max_pool2d_with_indices.default, args, kwargs, meta
-            )
-            return self.call_getitem(both, 0, meta)
-        op = ops.edge.aten.permute_copy.default if op == LAYOUT_PERMUTE_COPY else op
-        return super().call_operator(op, args, kwargs, meta)
-
-
-# The explicit-layout passes transpose to NHWC wherever a layer needs it. As they come, they refuse
-# a whole model for one layer that they cannot take.
-_PASSES = [
-    *(
-        each
-        for each in CortexMPassManager.explicit_layout_pass_list
-        if each is not ValidateCortexMExplicitLayoutPass
-    ),
-    _BackToPortable,
-]
+_REWRITES = {**NAMED_PADDING, **POOLS_AS_2D, **MAX_APART_FROM_INDEX, **HARDSIGMOID_IN_PARTS}
 
 
 def lower(model: Model, job: Job) -> Lowered:
-    subject = rewritten(with_contiguous_interior(prepare(model, job)), _REWRITES)
-    quantized = quantize(subject, lambda: CortexMQuantizer(use_explicit_layout=True))
+    subject = with_contiguous_interior(prepare(model, job))
+    subject = rewritten(with_weights_in_layers(subject), _REWRITES)
+    quantized = quantize(subject, _quantizer)
     with step("lowering"):
         config = cortex_m_edge_compile_config()
         program = CortexMPassManager(
             to_edge(quantized.program, compile_config=config).exported_program(),
             target_config=CortexMTargetConfig.from_target_string(job.target.cpu),
-            passes=_PASSES,
+            passes=PASSES,
         ).transform()
         float_operators = _float_operators(program)
         edge = EdgeProgramManager(program, compile_config=config)
+    # The operators' definitions in Python are slow, and a fault in lowering shows in a few cases.
+    with step("running the lowered program"):
+        lowered = run_lowered(program, subject.cases[:_CASES_LOWERED])
+    lowering = measure("lowering", quantized.outputs[:_CASES_LOWERED], lowered, quantized.steps)
     return Lowered(
         subject=subject,
         program=plan(edge),
         reference="quantized",
         expected=quantized.outputs,
         bounds=step_bounds(quantized.outputs, quantized.steps, CPU_STEPS),
-        stages=quantized.stages,
+        stages=(*quantized.stages, lowering),
         warnings=quantized.warnings,
         float_operators=float_operators,
     )
+
+
+def _quantizer() -> Any:
+    quantizer = CortexMQuantizer(use_explicit_layout=True)
+    # It would compare int8 values with a number that it has not quantized.
+    sharing = quantizer.quantizers[-1]
+    sharing.targets = [
+        target
+        for target in sharing.targets
+        if getattr(target, "__name__", "").partition(".")[0] not in _LEFT_IN_FLOAT
+    ]
+    return quantizer
 
 
 def _float_operators(program: ExportedProgram) -> tuple[str, ...]:

@@ -54,7 +54,7 @@ def lower(model: Model, job: Job) -> Lowered:
         expected = run_lowered(edge.exported_program(), subject.cases, tosa_reference.run_delegate)
     program = plan(edge)
     test_bytes = sum(tensor.nbytes for row in (*subject.cases, *expected) for tensor in row)
-    mode, cycles = _compile(program, job, modes, test_bytes)
+    mode, cycles, warnings = _compile(program, job, modes, test_bytes)
 
     mixed = any(op.where == "cpu" and not op.boundary for op in operators)
     unused = () if delegates else ("no operator runs on the NPU",)
@@ -68,7 +68,7 @@ def lower(model: Model, job: Job) -> Lowered:
             *quantized.stages,
             measure("lowering", quantized.outputs, expected, quantized.steps),
         ),
-        warnings=quantized.warnings + unused,
+        warnings=quantized.warnings + unused + warnings,
         operators=operators,
         memory_mode=mode,
         npu_cycles_estimate=cycles if delegates else None,
@@ -125,16 +125,12 @@ def _delegates(program: ExportedProgram) -> dict[str, Any]:
 
 def _compile(
     program: ExportedProgram, job: Job, modes: Sequence[str], test_bytes: int
-) -> tuple[str, int]:
+) -> tuple[str, int, tuple[str, ...]]:
     """Replace each TOSA graph with Vela's output, in the first mode that fits, or the last."""
     delegates = _delegates(program)
     for mode in modes:
         spec = _compile_spec(job, mode)
-        options = (spec.compiler_flags, _own_config(job))
-        compiled = {
-            name: run_tool(vela.compile_graph, tosa.processed_bytes, *options)
-            for name, tosa in delegates.items()
-        }
+        compiled, warnings = _run_vela(delegates, spec.compiler_flags, job)
         if _fits(program, [result.blob for result in compiled.values()], test_bytes, job, mode):
             break
     for name, tosa in delegates.items():
@@ -142,7 +138,29 @@ def _compile(
         npu = LoweredBackendModule(tosa.original_module, "EthosUBackend", blob, spec._to_list())
         npu.meta = tosa.meta
         setattr(program.graph_module, name, npu)
-    return mode, sum(result.cycles for result in compiled.values())
+    return mode, sum(result.cycles for result in compiled.values()), warnings
+
+
+def _run_vela(
+    delegates: dict[str, Any], flags: list[str], job: Job
+) -> tuple[dict[str, vela.Compiled], tuple[str, ...]]:
+    """Vela's fastest schedule can overrun the very cache that it was made for. It then gives up."""
+
+    def with_flags(*more: str) -> dict[str, vela.Compiled]:
+        options = ([*flags, *more], _own_config(job))
+        return {
+            name: run_tool(vela.compile_graph, tosa.processed_bytes, *options)
+            for name, tosa in delegates.items()
+        }
+
+    try:
+        return with_flags(), ()
+    except PtesimError as error:
+        if "Failed to allocate tensors" not in str(error):
+            raise
+    return with_flags("--optimise=Size"), (
+        "Vela's fastest schedule overran the NPU's cache, so this is its smallest, which is slower",
+    )
 
 
 def _fits(

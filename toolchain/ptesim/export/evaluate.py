@@ -24,7 +24,12 @@ def run_module(
     module: torch.nn.Module, cases: Sequence[Sample], forward: Callable[..., Any] | None = None
 ) -> Outputs:
     """Leaves the cases and the module's state as they were."""
-    with torch.no_grad(), _state_restored(module):
+    # oneDNN picks its kernels by the CPU, and what becomes of an infinity must not vary so.
+    finite = all(tensor.isfinite().all() for case in cases for tensor in case)
+    onednn = torch.backends.mkldnn.flags(
+        enabled=finite, deterministic=None, allow_tf32=None, fp32_precision=None
+    )
+    with torch.no_grad(), onednn, _state_restored(module):
         return [_copied((forward or module)(*_copied(case))) for case in cases]
 
 
@@ -42,7 +47,9 @@ def _state_restored(module: torch.nn.Module) -> Iterator[None]:
             setattr(part, name, buffer.copy_(value))
 
 
-def run_lowered(program: ExportedProgram, cases: Sequence[Sample], executor: Executor) -> Outputs:
+def run_lowered(
+    program: ExportedProgram, cases: Sequence[Sample], executor: Executor | None = None
+) -> Outputs:
     """Run an edge program: its delegates on `executor`, and the rest in PyTorch."""
     signature = program.graph_signature
     state = {**program.state_dict, **program.constants}
@@ -76,7 +83,7 @@ def as_arrays(outputs: Outputs) -> list[list[NDArray[Any]]]:
 
 
 class _Interpreter(torch.fx.Interpreter):
-    def __init__(self, program: ExportedProgram, executor: Executor) -> None:
+    def __init__(self, program: ExportedProgram, executor: Executor | None) -> None:
         super().__init__(program.graph_module)
         self.extra_traceback = False
         self._executor = executor
@@ -89,6 +96,7 @@ class _Interpreter(torch.fx.Interpreter):
             tensor.detach().permute(_memory_order(node.meta["val"])).contiguous().numpy()
             for tensor, node in zip(inputs, n.args[1:], strict=True)  # type: ignore[union-attr]
         ]
+        assert self._executor
         results = self._executor(delegate, arrays)
         return [_as_output(*pair) for pair in zip(results, n.meta["val"], strict=True)]
 

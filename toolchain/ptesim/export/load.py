@@ -31,7 +31,7 @@ def load(source: Source) -> Model:
         random.seed(SEED)
         np.random.seed(SEED)
     value = _LOADERS[source.kind](source)
-    if callable(value) and not isinstance(value, torch.nn.Module):
+    if callable(value) and not isinstance(value, torch.nn.Module | ExportedProgram):
         with step("the model function"):
             value = value()
     return _as_model(value)

@@ -18,6 +18,7 @@ from ptesim.export.state import with_state, without_state
 from ptesim.export.subject import Subject
 from ptesim.result import StageError
 
+_LAYERS = ("aten.conv", "aten.linear.")
 _ADVICE = "give real samples as Model(calibration=...) or in a suite's calibration file"
 
 
@@ -72,6 +73,7 @@ def _convert(subject: Subject, quantizer: Any) -> GraphModule:
         if not all(tensor.isfinite().all() for tensor in sample):
             raise PtesimError(f"cannot calibrate on inputs with NaN or infinity: {_ADVICE}")
     graph, initial = without_state(subject)
+    _fold_computed_weights(graph)
     prepared = prepare_pt2e(graph, quantizer)
     state = list(initial.values())
     with torch.no_grad():
@@ -79,6 +81,27 @@ def _convert(subject: Subject, quantizer: Any) -> GraphModule:
             results = prepared(*(tensor.clone() for tensor in (*sample, *state)))
             state = results[len(results) - len(state) :]
     return with_state(convert_pt2e(prepared), initial)
+
+
+def _fold_computed_weights(module: GraphModule) -> None:
+    """Weight norm and pruning compute a layer's weights, which a quantizer expects to be stored."""
+    layers = [node for node in module.graph.nodes if operator_name(node.target).startswith(_LAYERS)]
+    weights = dict.fromkeys(weight for layer in layers for weight in layer.all_input_nodes[1:])
+    for weight in (node for node in weights if node.op == "call_function"):
+        sources = _ancestry(weight)
+        if any(source.op == "placeholder" for source in sources):
+            continue
+        interpreter = torch.fx.Interpreter(module)
+        for node in filter(set(sources).__contains__, module.graph.nodes):
+            interpreter.env[node] = interpreter.run_node(node)
+        name = f"folded_{weight.name}"
+        module.register_parameter(
+            name, torch.nn.Parameter(interpreter.env[weight].contiguous(), False)
+        )
+        with module.graph.inserting_after(weight):
+            weight.replace_all_uses_with(module.graph.get_attr(name), propagate_meta=True)
+    module.graph.eliminate_dead_code()
+    module.recompile()
 
 
 def _calibration_warnings(subject: Subject) -> list[str]:
@@ -102,7 +125,8 @@ def _step(node: Node, values: list[torch.Tensor]) -> float | None:
         return None
     if is_quantization(node) and isinstance(node.args[1], float):
         return node.args[1]
-    source = _nearest_quantization(node)
+    earlier = filter(is_quantization, _ancestry(node))
+    source = next((each for each in earlier if "per_tensor" in operator_name(each.target)), None)
     finite = torch.cat([value[value.isfinite()].double() for value in values])
     if source is None or not finite.any():
         return None
@@ -110,12 +134,10 @@ def _step(node: Node, values: list[torch.Tensor]) -> float | None:
     return (max(finite.max().item(), 0) - min(finite.min().item(), 0)) / (high - low)
 
 
-def _nearest_quantization(node: Node) -> Node | None:
-    """The last quantization of an activation on the way to a node."""
+def _ancestry(node: Node) -> list[Node]:
+    """A node and all that it is computed from, nearest first."""
     queue, seen = [node], {node}
     for current in queue:
-        if is_quantization(current) and "per_tensor" in operator_name(current.target):
-            return current
         queue += [source for source in current.all_input_nodes if source not in seen]
         seen.update(current.all_input_nodes)
-    return None
+    return queue

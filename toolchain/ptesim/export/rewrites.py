@@ -1,5 +1,6 @@
 """Rewrites of a captured graph that keep its results and suit ExecuTorch better."""
 
+import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -42,6 +43,30 @@ def with_contiguous_interior(subject: Subject) -> Subject:
     for node in views:
         node.target = aten.reshape.default
     return _retraced(subject) if reordered else subject
+
+
+def with_weights_in_layers(subject: Subject) -> Subject:
+    """`x @ weight` becomes a linear layer, and any other weight of a matmul a computed value.
+
+    The Cortex-M quantizer fails on a matmul of a weight. Spends `subject`.
+    """
+    module, graph = subject.graph, subject.graph.graph
+    products = graph.find_nodes(op="call_function", target=aten.matmul.default)
+    products = [node for node in products if any(x.op == "get_attr" for x in node.args)]
+    for node in products:
+        left, right = node.args
+        with graph.inserting_before(node):
+            if left.op != "get_attr" and right.meta["val"].dim() == 2:
+                weight, name = operator.attrgetter(right.target)(module), f"{node.name}_weight"
+                if isinstance(weight, torch.nn.Parameter):
+                    module.register_buffer(name, weight.detach().T.contiguous())
+                    node.target, node.args = aten.linear.default, (left, graph.get_attr(name))
+                    continue
+            node.args = tuple(
+                graph.call_function(aten.clone.default, (x,)) if x.op == "get_attr" else x
+                for x in node.args
+            )
+    return _retraced(subject) if products else subject
 
 
 def channels_last_users(subject: Subject) -> Iterable[Node]:
@@ -104,3 +129,6 @@ POOLS_AS_2D: Rewrites = {
     aten.adaptive_avg_pool1d.default: _pool_as_2d(aten.adaptive_avg_pool2d.default, (1,)),
 }
 MAX_APART_FROM_INDEX: Rewrites = {aten.max.dim: _max_and_index}
+HARDSIGMOID_IN_PARTS: Rewrites = dict.fromkeys(
+    (aten.hardsigmoid.default, aten.hardsigmoid_.default), lambda x: (x / 6 + 0.5).clamp(0, 1)
+)

@@ -32,6 +32,7 @@ def without_state(subject: Subject) -> tuple[GraphModule, dict[str, torch.Tensor
         with graph.inserting_after(graph.find_nodes(op="placeholder")[-1]):
             given = graph.placeholder(f"state_{buffer.name}")
         given.meta["val"] = buffer.meta["val"]
+        write.replace_all_uses_with(value)
         graph.erase_node(write)
         buffer.replace_all_uses_with(given)
         value = given if value is buffer else value

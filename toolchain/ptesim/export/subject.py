@@ -21,6 +21,10 @@ from ptesim.model import Model
 from ptesim.pte.embedded_test import MAX_CASES
 
 MAX_CALIBRATION_SAMPLES = 100_000
+_UNFAITHFUL = (
+    "the graph that torch.export captured gives other outputs than the module: is state kept in a "
+    "plain attribute instead of a buffer, or does forward draw on Python's random numbers?"
+)
 
 
 @dataclass(frozen=True)
@@ -97,21 +101,37 @@ def prepare(model: Model, job: Job, *, dynamic: bool = False) -> Subject:
     warnings = []
     if any_size and not dynamic:
         calibration = [sample for sample in calibration if _same_shapes(sample, example)]
-        kept = [sample for sample in cases if _same_shapes(sample, example)]
-        if not kept:
-            raise PtesimError(
-                f"{job.target.name} needs cases with the shapes of the model's inputs"
-            )
-        if len(kept) < len(cases):
-            warnings.append(
-                f"{job.target.name} takes static shapes, so {len(cases) - len(kept)} of the "
-                f"{len(cases)} cases, which have other sizes than the first, were left out"
-            )
-            labels = list(itertools.compress(labels, (_same_shapes(s, example) for s in cases)))
-            cases, outputs = kept, run_module(module, kept, forward)
+        kept = [_same_shapes(sample, example) for sample in cases]
+        if not all(kept):
+            warnings.append(_left_out(kept, job))
+            cases = list(itertools.compress(cases, kept))
+            labels = list(itertools.compress(labels, kept))
+            outputs = run_module(module, cases, forward)
+    if not _is_faithful(graph, cases, outputs):
+        warnings.append(_UNFAITHFUL)
     flat_labels = tuple(itertools.chain(*labels))
     return Subject(
         model, graph, example, shapes, cases, calibration, flat_labels, outputs, tuple(warnings)
+    )
+
+
+def _left_out(kept: list[bool], job: Job) -> str:
+    if not any(kept):
+        raise PtesimError(f"{job.target.name} needs cases with the shapes of the model's inputs")
+    return (
+        f"{job.target.name} takes static shapes, so {kept.count(False)} of the {len(kept)} cases, "
+        "which have other sizes than the first, were left out"
+    )
+
+
+def _is_faithful(graph: GraphModule, cases: list[Sample], outputs: Outputs) -> bool:
+    """Whether the graph agrees with the module on the first cases. Two show up hidden state."""
+    with step("running the exported graph"):
+        captured = run_module(graph, cases[:2])
+    pairs = zip(itertools.chain(*captured), itertools.chain(*outputs), strict=False)
+    return all(
+        a.shape == b.shape and torch.allclose(a.double(), b.double(), 1e-2, 1e-3, equal_nan=True)
+        for a, b in pairs
     )
 
 
