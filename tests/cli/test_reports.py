@@ -39,7 +39,7 @@ def test_shards_of_a_suite_merge_and_the_failure_repeats_alone():
           - {{model: isnan, skip: left out}}
         """
     )
-    run = ("run", "my suite.yaml", "-k", "not isnan")
+    run = ("run", "my suite.yaml", "-k", "not isnan", "--out", "my out")
     statuses = [ptesim(*run, f"--shard={n}/2", f"--json={n}.json").status for n in (1, 2)]
     merged = ptesim("report", "1.json", "2.json", "1.json", "--junit=a.xml", "--json=r/all.json")
     assert (statuses, merged.status) == ([0, 1], 1)

@@ -64,7 +64,7 @@ def test_a_failure_ends_with_its_log_and_a_command_that_is_not_wrapped():
 def test_125_passes_take_a_line_each_and_a_shared_warning_is_given_once():
     text = shown(many(125, warnings=("zeros would pass",)))
     assert len(text.splitlines()) <= 125 + 12
-    assert "model_3 on u85 and 121 more: warning: zeros would pass" in flat(text)
+    assert "model_3 on u85 in int8 and 121 more: warning: zeros would pass" in flat(text)
 
 
 def test_details_of_a_pass_are_shown_for_a_few_tests_or_when_asked():

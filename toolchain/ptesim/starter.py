@@ -50,6 +50,7 @@ def instructions(folder: Path, started: Started) -> list[str]:
         *(f"    {command}" for command in commands),
         "",
         f"Then put your own model in {_FILES[0]}, and its targets and limits in {SUITE}.",
+        "Add ptesim-out/ to your .gitignore.",
     ]
     if started.needs_requirement:
         lines.append(f"For CI, set PTESIM in {WORKFLOW} to a wheel or a git URL of ptesim.")

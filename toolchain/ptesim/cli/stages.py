@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import typer
@@ -17,7 +18,7 @@ from ptesim.pipeline import Pipeline, Stage
 from ptesim.planning import plan
 from ptesim.report.progress import ProgressDisplay
 from ptesim.result import Result, Verdict
-from ptesim.workspace import Workspace
+from ptesim.workspace import DEFAULT_OUT, Workspace
 
 
 def with_shared_options(handle: Callable[[Call], int]) -> Callable[..., None]:
@@ -50,6 +51,9 @@ def run_and_report(
     planned, jobs = len(jobs), call.selection.of(jobs)
     if planned and not jobs:
         standard_error().out(f"ptesim: -k and --shard leave none of the {planned} tests")
+    if call.out != DEFAULT_OUT:
+        # A project there may have been edited, and its cache is warm.
+        jobs = [replace(job, repeat=(*job.repeat, f"--out={call.out}")) for job in jobs]
     progress = ProgressDisplay(standard_error(), len(jobs))
     pipeline = Pipeline(
         workspace=Workspace.at(call.out),

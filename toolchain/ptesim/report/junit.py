@@ -26,7 +26,7 @@ def to_junit(results: Sequence[Result]) -> bytes:
     by_target = defaultdict(list)
     for result in results:
         by_target[result.target].append(result)
-    root = Element("testsuites", name="ptesim", **_counts(results))
+    root = Element("testsuites", {"name": "ptesim", **_counts(results)})
     for target, group in by_target.items():
         suite = _child(root, "testsuite", name=f"ptesim.{target}", **_counts(group))
         for result in group:

@@ -88,8 +88,8 @@ def _grouped_remarks(results: Sequence[Result]) -> list[str]:
     about = defaultdict(list)
     for result in results:
         for remark in _remarks(result):
-            about[remark].append(f"{result.model} on {result.target}")
-    return [f"{words.some(list(dict.fromkeys(tests)))}: {text}" for text, tests in about.items()]
+            about[remark].append(words.label(result))
+    return [f"{words.some(tests)}: {text}" for text, tests in about.items()]
 
 
 def _remarks(result: Result) -> Iterator[str]:
