@@ -38,7 +38,7 @@ def lower(name: str) -> tuple[bytes, bytes]:
     job = Job(source=parse_source(name), target=parse_target("tosa"), precision="int8")
     program = tosa.lower(load(job.source), job).program
     (delegate,) = get_lowered_backend_modules(program.graph_module)
-    flags = EthosUCompileSpec("ethos-u85-256", memory_mode="Dedicated_Sram_384KB").compiler_flags
+    flags = EthosUCompileSpec("ethos-u85-256", memory_mode="Shared_Sram").compiler_flags
     graph = delegate.processed_bytes
     return graph, run_tool(vela.compile_graph, graph, flags, None).blob
 

@@ -36,5 +36,6 @@ def test_disassembly(config):
     assert re.search(convolution + r" +IFM \d+x\d+x8 int8: region 1, 0x\w+ to 0x\w+", text)
     assert re.search(r"SET_IFM_DEPTH +8\n", text)
     assert re.search(r"SET_IFM_PRECISION +bits=B8 format=NHWC .*type=SIGNED", text)
+    assert re.search(r"SET_ACTIVATION_MIN +65408 \(-128 if signed\)", text)
     assert "DMA destination: table memory" in text
     assert fast_scratch_bytes(commands) == 0

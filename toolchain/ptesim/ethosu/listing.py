@@ -18,6 +18,8 @@ from .operands import (
 from .stream import Command, Registers, decode, stream_config
 
 _HEXADECIMAL = ("BASE", "DMA0_SRC", "DMA0_DST", "DMA0_IDX", "OP_STOP", "OP_IRQ", "target")
+# These are signed if their feature map is, which may not have been set yet.
+_EITHER_SIGN = ("ZERO_POINT", "ACTIVATION_MIN", "ACTIVATION_MAX", "SCALAR")
 
 
 def fast_scratch_bytes(commands: bytes | memoryview) -> int:
@@ -44,6 +46,9 @@ def _fields(command: Command) -> str:
     shown = []
     for key, value in sorted({**command.numbers, **command.modes}.items()):
         text = f"{value:#x}" if key.rstrip("0123").endswith(_HEXADECIMAL) else str(value)
+        bits = 32 if key == "OP_SCALAR" else 16
+        if key.endswith(_EITHER_SIGN) and int(value) >> bits - 1:
+            text += f" ({int(value) - (1 << bits)} if signed)"
         _, dot, field = key.partition(".")
         shown.append(f"{field}={text}" if dot else text)
     return " ".join(shown)
