@@ -71,6 +71,11 @@ def run_and_report(
 
 def exit_status(results: Sequence[Result]) -> int:
     """0 when at least one test went through the stage asked for, and none failed or erred."""
-    verdicts = {result.verdict for result in results}
-    went_through = verdicts & {Verdict.PASS, Verdict.XFAIL}
-    return 0 if went_through and not verdicts & {Verdict.FAIL, Verdict.ERROR} else 1
+    if any(result.verdict in (Verdict.FAIL, Verdict.ERROR) for result in results):
+        return 1
+    went_through = (
+        result.verdict is Verdict.PASS
+        or (result.verdict is Verdict.XFAIL and result.stage == "simulate")
+        for result in results
+    )
+    return 0 if any(went_through) else 1
