@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from ptesim.model import Model
+from ptesim.tolerance import Tolerance
 from ptesim.zoo.synthetic import BranchNorm, random_network, seeded
 
 _BRANCH_GAIN = 0.3
@@ -121,14 +122,19 @@ class _DeepLabV3(nn.Module):
         return _resized(self.classifier(torch.cat(views, dim=1)), image)
 
 
+def _on_tosa(steps: int) -> dict[str, Tolerance]:
+    """TOSA rounds otherwise than the quantized model, and over these layers that adds up."""
+    return {"tosa.int8": Tolerance(steps=steps)}
+
+
 @seeded
 def deeplabv3() -> Model:
     network = _DeepLabV3(64, depths=(3, 4, 6, 3), rates=(12, 24, 36))
-    return random_network(network, (3, 224, 224), cases=1, samples=6)
+    return random_network(network, (3, 224, 224), cases=1, samples=6, tolerance=_on_tosa(6))
 
 
 @seeded
 def deeplabv3_small() -> Model:
     """Every kind of layer in `deeplabv3`, at an eighth of the width and on 64x64 pixels."""
     network = _DeepLabV3(8, depths=(1, 1, 1, 2), rates=(2, 4, 6))
-    return random_network(network, (3, 64, 64), cases=1, samples=16)
+    return random_network(network, (3, 64, 64), cases=1, samples=16, tolerance=_on_tosa(3))
