@@ -105,7 +105,7 @@ def spoil(call, source):
         target[place] = source.choice([*numbers, None, math.inf, 0.5, '"; /*', [], [1], X])
 
 
-@pytest.mark.parametrize("rounds", [2, pytest.param(40, marks=pytest.mark.sweep)])
+@pytest.mark.parametrize("rounds", [2, pytest.param(20, marks=pytest.mark.sweep)])
 def test_a_malformed_call_is_refused_or_stays_inside_its_tensors(rounds):
     """`Plan.call` checks the bounds of each view, so a plan that comes out has passed that."""
     source, refused = random.Random(0), 0

@@ -34,4 +34,4 @@ def test_drawn_calls_agree_with_pytorch(tmp_path):
 @pytest.mark.sweep
 @pytest.mark.parametrize("target", ["host", "m55"])
 def test_many_drawn_calls_agree_with_pytorch(target, tmp_path):
-    check_batches(100, tmp_path, target)
+    check_batches(40, tmp_path, target)

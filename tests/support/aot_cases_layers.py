@@ -178,6 +178,8 @@ def bilinear(d, *, antialias):
     if not antialias:
         return [x, size, d.flag(), factors]
     size = size or [int(old * factor) for old, factor in zip(shape[2:], factors, strict=True)]
+    # For a result one pixel wide, PyTorch repeats the first row unless the input is channels-last.
+    size[1] = max(size[1], 2)
     return [x, size, d.flag(), *(factors or [None, None])]
 
 

@@ -44,9 +44,12 @@ def _normalize(
     map_(plan, out, expression, x, mean, scale, weight or 1, bias or 0, compute=widened(out.dtype))
 
 
+def _channel_shape(x: View) -> Shape:
+    return (x.shape[1], *[1] * (x.rank - 2))
+
+
 def _by_channel(plan: Plan, x: View, *vectors: View | None) -> list[View | None]:
-    shape = (x.shape[1], *[1] * (x.rank - 2))
-    return [vector and reshaped(plan, vector, shape) for vector in vectors]
+    return [vector and reshaped(plan, vector, _channel_shape(x)) for vector in vectors]
 
 
 def _batch_norm(
@@ -66,9 +69,8 @@ def _batch_norm(
     require_floats(out)
     scale = plan.temporary(widened(out.dtype), variance.shape)
     map_(plan, scale, "1 / sqrt({0} + {1})", variance, eps, compute=scale.dtype)
-    centre, spread, *affine = _by_channel(plan, x, mean, scale, weight, bias)
-    assert centre and spread
-    _normalize(plan, out, x, centre, spread, *affine)
+    centre, spread = (reshaped(plan, vector, _channel_shape(x)) for vector in (mean, scale))
+    _normalize(plan, out, x, centre, spread, *_by_channel(plan, x, weight, bias))
 
 
 def _batch_norm_without_statistics(

@@ -148,7 +148,11 @@ def _grid_sample(
 
 
 OPERATORS = {
-    "aten::_upsample_bilinear2d_aa.out": on_views(_antialiased_bilinear, "floats, uint8"),
+    "aten::_upsample_bilinear2d_aa.out": on_views(
+        _antialiased_bilinear,
+        "floats, uint8",
+        "PyTorch 2.13 can give a wrong expected output for a result one pixel wide",
+    ),
     "aten::grid_sampler_2d.out": on_views(_grid_sample, "floats"),
     "aten::upsample_bilinear2d.vec_out": on_views(_plain_bilinear, "floats, uint8"),
     "aten::upsample_nearest2d.vec_out": on_views(_nearest),
