@@ -19,6 +19,7 @@ MESSAGES = {
     "lineer": r"unknown function 'lineer': did you mean 'linear'\?$",
     "with_the_wrong_input": r"^running the module failed.*shapes cannot be multiplied",
     "with_labels_in_the_cases": r"^cases\[0\] has 2 values, .* takes 1: leave out the labels$",
+    "with_a_bare_tolerance": r"must be a ptesim.Tolerance, not 0.1$",
     "with_too_few_labels": r"^there are 1 labels, and the first output has 2 rows",
     "with_endless_cases": r"^the limit on cases is 10,000 samples",
     "branches_on_data": r"^torch.export failed .*in export_models.py:\d+: .*data-dependent",
@@ -32,6 +33,7 @@ MESSAGES = {
 def test_a_bad_model_gets_one_line_and_a_log(tmp_path, model):
     with pytest.raises(PtesimError, match=MESSAGES[model]) as caught:
         exported(tmp_path, model)
+    assert type(caught.value) is PtesimError, "a UsageError would stop the other models"
     assert "\n" not in str(caught.value)
     assert caught.value.log.is_file()
     assert not list(caught.value.log.parent.glob("*.pte"))

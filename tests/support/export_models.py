@@ -254,6 +254,10 @@ def with_labels_in_the_cases():
     return Model(nn.ReLU(), torch.ones(2), cases=[(torch.ones(2), 1)])
 
 
+def with_a_bare_tolerance():
+    return Model(nn.ReLU(), torch.ones(2), tolerance=0.1)
+
+
 def with_too_few_labels():
     return Model(nn.ReLU(), torch.ones(2, 3), labels=[0])
 

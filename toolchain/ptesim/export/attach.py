@@ -13,6 +13,7 @@ from executorch.exir.passes.init_mutable_pass import InitializedMutableBufferPas
 from executorch.exir.schema import DelegateCall, ExecutionPlan, KernelCall, Tensor
 from torch.export import ExportedProgram
 from torch.export.graph_signature import TensorArgument
+from torch.utils._pytree import tree_leaves
 
 from ptesim.export.failures import step
 from ptesim.export.lowered import Lowered
@@ -51,7 +52,7 @@ def _copy_outgoing_state(program: ExportedProgram, state: list[str]) -> None:
     ExecuTorch would skip that assignment, or read the buffer after it has been overwritten.
     """
     signature, output = program.graph_signature, program.graph.output_node()
-    results: list[Any] = list(output.args[0])  # type: ignore[arg-type]
+    results: list[Any] = tree_leaves(output.args)
     for index, (node, spec) in enumerate(zip(results, signature.output_specs, strict=True)):
         source = node
         while source.target == ops.edge.aten.view_copy.default:

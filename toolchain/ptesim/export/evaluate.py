@@ -92,9 +92,10 @@ class _Interpreter(torch.fx.Interpreter):
         if n.target is not executorch_call_delegate:
             return super().run_node(n)
         (delegate, *inputs), _ = self.fetch_args_kwargs_from_env(n)
+        sources: Any = n.args[1:]
         arrays = [
             tensor.detach().permute(_memory_order(node.meta["val"])).contiguous().numpy()
-            for tensor, node in zip(inputs, n.args[1:], strict=True)  # type: ignore[union-attr]
+            for tensor, node in zip(inputs, sources, strict=True)
         ]
         assert self._executor
         results = self._executor(delegate, arrays)

@@ -15,7 +15,7 @@ import numpy as np
 import torch
 from torch.export import ExportedProgram
 
-from ptesim.errors import PtesimError, unknown
+from ptesim.errors import MissingToolError, PtesimError, UsageError, unknown
 from ptesim.export import worker
 from ptesim.export.failures import step
 from ptesim.job import Source
@@ -30,10 +30,16 @@ def load(source: Source) -> Model:
     if worker.disposable:
         random.seed(SEED)
         np.random.seed(SEED)
-    value = _LOADERS[source.kind](source)
-    if callable(value) and not isinstance(value, torch.nn.Module | ExportedProgram):
-        with step("the model function"):
-            value = value()
+    try:
+        value = _LOADERS[source.kind](source)
+        if callable(value) and not isinstance(value, torch.nn.Module | ExportedProgram):
+            with step("the model function"):
+                value = value()
+    except MissingToolError:
+        raise
+    except UsageError as error:
+        # A mistake inside one model, such as in its tolerance, must not stop the others.
+        raise PtesimError(str(error)) from error
     return _as_model(value)
 
 

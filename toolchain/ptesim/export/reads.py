@@ -20,7 +20,7 @@ _INSTALLED = (
     *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib")),
     *site.getsitepackages(),
     site.getusersitepackages(),
-    Path(__file__).parents[1],
+    str(Path(__file__).parents[1]),
     *("/proc", "/sys", "/dev"),
 )
 
