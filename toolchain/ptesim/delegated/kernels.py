@@ -31,7 +31,7 @@ def _convert(x: Array, *rest: Any) -> Array:
     return x.astype(rest[-1].dtype)
 
 
-def _on_numbers(function: Callable[..., Any]) -> Callable[..., Any]:
+def _without_place(function: Callable[..., Any]) -> Callable[..., Any]:
     return lambda *arguments: function(*arguments[:-1])
 
 
@@ -53,9 +53,11 @@ _IN_NUMPY: dict[str, Callable[..., Any]] = {
     "dim_order_ops::_to_dim_order_copy": _convert,
     "dim_order_ops::_clone_dim_order": _convert,
     "dim_order_ops::_empty_dim_order": lambda size, *rest: np.zeros(size, rest[-1].dtype),
-    "executorch_prim::et_view": lambda x, size, _: x.reshape(size),
-    "aten::sym_size": lambda x, dim, _: x.shape[dim],
-    **{f"executorch_prim::{name}": _on_numbers(function) for name, function in _ON_SIZES.items()},
+    "executorch_prim::et_view": _without_place(np.reshape),
+    "aten::sym_size": _without_place(np.size),
+    **{
+        f"executorch_prim::{name}": _without_place(function) for name, function in _ON_SIZES.items()
+    },
 }
 
 

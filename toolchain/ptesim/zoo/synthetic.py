@@ -101,7 +101,8 @@ def _randomize(layer: nn.Conv2d | nn.Linear) -> None:
     # Weak outer taps keep the padding, which is the same for every input, from taking over.
     deviation = _OUTER_TAPS * float(mixing.norm()) / layer.weight.numel() ** 0.5
     nn.init.normal_(layer.weight, std=deviation)
-    layer.weight[(..., *(size // 2 for size in kernel))] = mixing
+    centre = [size // 2 for size in kernel]
+    layer.weight.movedim((0, 1), (-2, -1))[tuple(centre)] = mixing
 
 
 def _standardize(layer: Any, _: object, output: Tensor) -> None:
