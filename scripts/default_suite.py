@@ -145,9 +145,10 @@ def main() -> None:
     if sys.argv[1:] == ["regen-templates", "--check"]:
         sys.exit(check_examples())
     app = new_app("The default suite.")
-    commands = {f"build-{family}": functools.partial(build, family) for family in TARGETS}
+    for family in TARGETS:
+        app.command(f"build-{family}")(with_shared_options(functools.partial(build, family)))
     others = {"simulate": simulate, "regen-templates": regen_templates, "export": export}
-    for name, handle in {**commands, **others}.items():
+    for name, handle in others.items():
         app.command(name)(with_shared_options(handle))
     run_app(app)
 

@@ -74,19 +74,15 @@ class Choices:
             # A native program is neither built by cbuild nor simulated.
             stack = STACKS[self.stack]
             tools = stack if job.target.board else Tools(runtime=stack.runtime)
-        copied = {each.name: given[each.name] for each in fields(Job) if each.name in given}
-        return replace(
-            job,
-            **copied
-            | {
-                "precision": job.precision,
-                "tools": replace(
-                    tools, **{name: given[name] for name in vars(tools) if name in given}
-                ),
-                "tolerance": self.tolerance.over(job.tolerance),
-                "budget": replace(job.budget, **_given(self.budget)),
-            },
+            tools = replace(tools, compiler=job.tools.compiler)
+        changes = {each.name: given[each.name] for each in fields(Job) if each.name in given}
+        changes.update(
+            precision=job.precision,
+            tools=replace(tools, **{name: given[name] for name in vars(tools) if name in given}),
+            tolerance=self.tolerance.over(job.tolerance),
+            budget=replace(job.budget, **_given(self.budget)),
         )
+        return replace(job, **changes)
 
     def flags(self) -> list[str]:
         """The command line that makes these choices, but for targets and precision."""

@@ -27,6 +27,6 @@ def included_files(
         found[path] = content
         names = () if path.endswith(_DATA_SUFFIXES) else set(_REFERENCE.findall(content))
         for name in names:
-            for folder in (PurePosixPath(path).parent, *folders):
+            for folder in (str(PurePosixPath(path).parent), *folders):
                 waiting.append(str(PurePosixPath(folder, name.decode(errors="replace"))))
     return dict(sorted(found.items()))

@@ -47,8 +47,8 @@ def _fields(command: Command) -> str:
     for key, value in sorted({**command.numbers, **command.modes}.items()):
         text = f"{value:#x}" if key.rstrip("0123").endswith(_HEXADECIMAL) else str(value)
         bits = 32 if key == "OP_SCALAR" else 16
-        if key.endswith(_EITHER_SIGN) and int(value) >> bits - 1:
-            text += f" ({int(value) - (1 << bits)} if signed)"
+        if key.endswith(_EITHER_SIGN) and command.numbers[key] >> bits - 1:
+            text += f" ({command.numbers[key] - (1 << bits)} if signed)"
         _, dot, field = key.partition(".")
         shown.append(f"{field}={text}" if dot else text)
     return " ".join(shown)

@@ -181,7 +181,7 @@ class Program:
             values.append(value)
         for index, kind, items in lists:
             members = tuple(None if i == -1 else values[_checked(i, len(values))] for i in items)
-            if not all(isinstance(member, _LISTS_OF_INDICES[kind]) for member in members):  # type: ignore[arg-type]
+            if not all(isinstance(member, _LISTS_OF_INDICES[kind]) for member in members):
                 raise ValueError(f"value {index} is a {kind} that holds something else")
             values[index] = members
         return tuple(values), {index: items for index, kind, items in lists if kind == "IntList"}
