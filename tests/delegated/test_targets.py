@@ -111,3 +111,14 @@ class _RunningTotal(torch.nn.Module):
 @pytest.mark.ptesim(*TARGETS)
 def test_state_carries_over_between_cases(ptesim_check, tmp_path):
     assert ptesim_check(on_images(_RunningTotal(), 4, 4, 4), out=tmp_path).cases == 3
+
+
+class _ViewOnTheCpu(Split):
+    def forward(self, x):
+        rows = torch.sort(self.before(x)).values.reshape(4, 64)
+        return self.after(torch.sort(rows, dim=0).values.reshape(1, 4, 8, 8))
+
+
+@pytest.mark.ptesim("tosa", precisions=["fp32", "int8"])
+def test_a_view_between_delegates(ptesim_check, tmp_path):
+    ptesim_check(on_images(_ViewOnTheCpu()), out=tmp_path)

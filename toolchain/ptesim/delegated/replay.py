@@ -10,7 +10,7 @@ from ptesim.delegated.kernels import run_kernel
 from ptesim.errors import PtesimError
 from ptesim.pte.dtypes import DType
 from ptesim.pte.program import Program
-from ptesim.pte.records import DelegateCall, KernelCall, Tensor, Value
+from ptesim.pte.records import Allocation, DelegateCall, KernelCall, Tensor, Value
 
 RunDelegate = Callable[[DelegateCall, Sequence[Tensor], list[list[Array]]], list[list[Array]]]
 """Takes a call, its outputs' records and each case's inputs, and gives each case's outputs.
@@ -24,10 +24,15 @@ class _Frame:
 
     def __init__(self, program: Program, inputs: Sequence[Any]) -> None:
         self.program, self.method = program, program.forward
-        self.computed = dict(zip(self.method.inputs, inputs, strict=True))
+        self.computed: dict[int, Any] = {}
+        self._last_written: dict[Allocation, Tensor] = {}
+        self._unread: set[int] = set()
+        for index, value in zip(self.method.inputs, inputs, strict=True):
+            self[index] = value
 
     def __getitem__(self, index: int) -> Any:
         if index in self.computed:
+            self._unread.discard(index)
             return self.computed[index]
         if index in self.method.int_lists:
             # A size in the list may have been computed from a dynamic shape.
@@ -41,6 +46,8 @@ class _Frame:
             return value
         if value.dtype is DType.bfloat16:
             raise PtesimError(f"{self.program.name} uses bfloat16, which tosa and vgf do not run")
+        if base := self._base_of(value):
+            return _indexed(self[base.index].transpose(base.dim_order).ravel(), value)
         if value.data:
             return self.program.array(value)
         return np.zeros(value.shape, value.dtype.storage)
@@ -49,9 +56,26 @@ class _Frame:
         value = self.method.values[index]
         if isinstance(value, tuple):
             tensors = (item for item in value if isinstance(item, Tensor))
-            self.computed.update(zip((tensor.index for tensor in tensors), result, strict=True))
-        else:
-            self.computed[index] = result
+            for tensor, array in zip(tensors, result, strict=True):
+                self[tensor.index] = array
+            return
+        self.computed[index] = result
+        self._unread.add(index)
+        if isinstance(value, Tensor) and value.allocation:
+            self._last_written[value.allocation] = value
+
+    def _base_of(self, view: Tensor) -> Tensor | None:
+        """A static view has no instruction: it is only planned at the place of its base."""
+        base = self._last_written.get(view.allocation) if view.allocation else None
+        if base and (base.dtype, self.computed[base.index].size) == (view.dtype, view.numel):
+            return base
+        return None
+
+    def has_value(self, tensor: Tensor) -> bool:
+        """A base that has been read may be dead, and its place given to a new tensor."""
+        base = self._base_of(tensor)
+        is_view = base is not None and base.index in self._unread
+        return is_view or tensor.index in self.computed or tensor.data is not None
 
 
 def replay(
@@ -66,7 +90,8 @@ def replay(
         _run(frames, run_delegate)
     else:
         for previous, frame in zip(frames[:1] + frames, frames, strict=False):
-            frame.computed |= {index: previous[index] for index in state}
+            for index in state:
+                frame[index] = previous[index]
             _run([frame], run_delegate)
     return [[np.asarray(frame[index]) for index in method.outputs] for frame in frames]
 
@@ -93,14 +118,20 @@ def _call_delegate(call: DelegateCall, frames: list[_Frame], run: RunDelegate) -
     tensors = [value for value in values if isinstance(value, Tensor)]
     if len(tensors) < len(call.arguments):
         raise PtesimError(f"a {call.delegate.backend} delegate takes or gives a bare number")
-    # Nothing marks where the inputs end, but the outputs alone have no value yet.
-    outputs = [t for t in tensors if t.index not in frames[0].computed and not t.data]
-    inputs = [t for t in tensors if t not in outputs]
+    # Nothing marks where the inputs end, but the outputs have no value yet.
+    known = (n + 1 for n, tensor in enumerate(tensors[:-1]) if frames[0].has_value(tensor))
+    count = max(known, default=0)
+    inputs, outputs = tensors[:count], tensors[count:]
     given = [[frame[t.index].transpose(t.dim_order) for t in inputs] for frame in frames]
     for frame, arrays in zip(frames, run(call, outputs, given), strict=True):
         for tensor, array in zip(outputs, arrays, strict=True):
-            stored = array if tensor.dynamic else array.reshape(stored_shape(tensor))
-            frame[tensor.index] = stored.transpose(np.argsort(tensor.dim_order))
+            frame[tensor.index] = _indexed(array, tensor)
+
+
+def _indexed(stored: Array, tensor: Tensor) -> Array:
+    """An array in memory order, as PyTorch would index it. Its own sizes may be dynamic."""
+    shaped = stored if stored.ndim == len(tensor.shape) else stored.reshape(stored_shape(tensor))
+    return shaped.transpose(np.argsort(tensor.dim_order))
 
 
 def stored_shape(tensor: Tensor) -> list[int]:
