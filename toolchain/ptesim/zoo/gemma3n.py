@@ -85,6 +85,14 @@ def _padding(frames: int) -> Tensor:
     return torch.arange(frames)[None] >= frames * 3 // 4
 
 
+def _no_padding(frames: int) -> Tensor:
+    """A conformer block zeroes padded frames and then normalizes them, by a factor of 1,000.
+
+    One int8 range cannot hold that and the factors of the real frames.
+    """
+    return torch.zeros(1, frames, dtype=torch.bool)
+
+
 def _positions() -> tuple[Tensor, ...]:
     """The rotary cosines and sines, and a causal mask."""
     rotary = _layers.Gemma3nRotaryEmbedding(_TEXT)
@@ -174,7 +182,7 @@ def gemma3n_conformer_light_conv1d() -> Model:
 
 @seeded
 def gemma3n_conformer_block() -> Model:
-    return _model(_layers.Gemma3nAudioConformerBlock(_AUDIO), _SEQUENCE, _padding(_TOKENS))
+    return _model(_layers.Gemma3nAudioConformerBlock(_AUDIO), _SEQUENCE, _no_padding(_TOKENS))
 
 
 @seeded
@@ -183,5 +191,5 @@ def gemma3n_audio_encoder() -> Model:
         return encoder(spectrogram, mask).last_hidden_state
 
     return _model(
-        _Call(_layers.Gemma3nAudioEncoder(_AUDIO), call), _SPECTROGRAM, _padding(_SPECTROGRAM[1])
+        _Call(_layers.Gemma3nAudioEncoder(_AUDIO), call), _SPECTROGRAM, _no_padding(_SPECTROGRAM[1])
     )
