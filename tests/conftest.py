@@ -13,6 +13,8 @@ REPOSITORY = Path(__file__).resolve().parents[1]
 
 # Tests already fill the cores, one process each.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# readline exports this to xdist's workers, where it would fold the command's tables.
+os.environ.pop("COLUMNS", None)
 
 
 @pytest.fixture(scope="session", autouse=True)

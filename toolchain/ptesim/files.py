@@ -34,9 +34,12 @@ def source_digest(*roots: Path) -> str:
     """A digest of ptesim's own files and folders, which do not change while it runs."""
     parts: list[object] = []
     for root in roots:
-        for path in [root] if root.is_file() else sorted(root.rglob("*")):
-            if "__pycache__" not in path.parts and path.is_file():
-                parts += [path.relative_to(root.parent).as_posix(), path.read_bytes()]
+        if root.is_file():
+            parts += [root.name, root.read_bytes()]
+        for folder, subfolders, names in os.walk(root):
+            subfolders[:] = sorted(set(subfolders) - {"__pycache__"})
+            for name in sorted(names):
+                parts += [folder.removeprefix(str(root)), name, Path(folder, name).read_bytes()]
     return digest(*parts)
 
 
