@@ -27,13 +27,18 @@ class Case:
     failures: dict[str, Failure] = field(default_factory=dict)
 
 
+REPEATED_OUTPUT = Failure(
+    "where two outputs of a delegate are one tensor, the VGF tools 0.11.0 write only the last",
+    r"output 0: 4\d\.\d% of the elements are out of tolerance",
+)
+
 CASES = {
     "gemma3n_rms_norm": Case(WITH_NPU, quick=("vgf.int8", "u85.int8")),
     "gemma3n_laurel": Case(WITH_NPU, quick=("tosa.fp32",)),
     "gemma3n_mlp": Case(WITH_NPU, quick=("tosa.int8", "vgf.fp32")),
     "gemma3n_altup": Case(WITH_NPU),
     "gemma3n_attention": Case(WITH_NPU),
-    "gemma3n_decoder_layer": Case(WITH_NPU),
+    "gemma3n_decoder_layer": Case(WITH_NPU, failures={"vgf.int8": REPEATED_OUTPUT}),
     "gemma3n_audio_attention": Case(),
     "gemma3n_audio_group_norm": Case(),
     "gemma3n_audio_conv_block": Case(),
