@@ -13,6 +13,7 @@ from ptesim.stages.export.accuracy.promotions import Promotion, promoted
 from ptesim.stages.export.accuracy.shares import Probe
 from ptesim.stages.export.accuracy.views import decibels, views_of
 from ptesim.stages.export.evaluate import run_module
+from ptesim.stages.export.node_kinds import kind
 from ptesim.stages.export.quantize import calibrate
 from ptesim.stages.export.structure import structures
 from ptesim.stages.export.subject import prepare
@@ -80,6 +81,25 @@ def test_the_weakest_layer_is_named_with_the_reason(model, module, operator, wor
     culprit = Calibrated(model()).blame().weakest
     assert (culprit.module, culprit.operator) == (module, operator)
     assert words in culprit.reason
+
+
+class Attention(nn.Module):
+    def forward(self, x):
+        return nn.functional.scaled_dot_product_attention(x / 10, x, x)
+
+
+def test_attention_is_blamed_and_raised_apart_from_the_layer_after_it():
+    def made(**settings):
+        torch.manual_seed(0)
+        x = torch.randn(3, 1, 1, 200, 8)
+        net = nn.Sequential(Attention(), nn.Linear(8, 8, bias=False))
+        return Calibrated(ptesim.Model(net, x[0], cases=x[1:], **settings), target="u85")
+
+    culprit = made().blame().weakest
+    assert (culprit.module, culprit.operator) == ("0", "aten.scaled_dot_product_attention.default")
+    assert culprit.source.startswith("test_simulation.py")
+    raised = made(layer_precision={"0": "a16w8"}).simulation.sites
+    assert {site.precision for site in raised if kind(site.node.args[0]) == "exp"} == {"a16w8"}
 
 
 def test_error_that_builds_up_in_the_state_shows_over_time():

@@ -1,9 +1,11 @@
 """Where in the user's model a node of a graph came from."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from torch.fx import GraphModule, Node
 
+from ptesim.stages.export.upstream.attention import attention_parts_inheriting
 from ptesim.stages.export.upstream.schemas import operator_name
 from ptesim.stages.export.upstream.tracing import module_path, source_line
 
@@ -29,6 +31,11 @@ def mark_origins(module: GraphModule) -> None:
     for node in module.graph.nodes:
         if node.op == "call_function":
             node.meta[_KEY] = Origin.of(node)
+
+
+def attention_keeping_origin() -> AbstractContextManager[object]:
+    """Its parts would otherwise count as the next layer's, in blame and in precision."""
+    return attention_parts_inheriting(_KEY, "stack_trace")
 
 
 def marked_origin(node: Node) -> Origin:

@@ -18,7 +18,7 @@ from ptesim.stages.export.accuracy.observers import WithObservers
 from ptesim.stages.export.accuracy.precisions import MakeQuantizer, node_precisions
 from ptesim.stages.export.accuracy.simulation import Simulation
 from ptesim.stages.export.accuracy.sites import sites_in
-from ptesim.stages.export.origins import mark_origins
+from ptesim.stages.export.origins import attention_keeping_origin, mark_origins
 from ptesim.stages.export.repairs.frame import Repairs
 from ptesim.stages.export.repairs.table import Point
 from ptesim.stages.export.samples import Sample
@@ -58,7 +58,8 @@ class Calibrator(Preparer):
         quantizer = self.quantizer(node_precisions(recipe))
         if {"min_max", "fine_16_bits"} & set(recipe.tuning):
             quantizer = WithObservers(quantizer, recipe.tuning)
-        prepared = prepare_pt2e(graph, quantizer)
+        with attention_keeping_origin():
+            prepared = prepare_pt2e(graph, quantizer)
         if "equalize" in recipe.tuning:
             equalize(self._simulation(prepared), self.samples)
         state = self.state
