@@ -1,6 +1,6 @@
 """Sorts the operators of a captured or a lowered graph by what they do to their values."""
 
-from torch.fx import Node
+from torch.fx import Graph, Node
 
 from ptesim.stages.export.upstream.schemas import operator_name
 
@@ -28,6 +28,15 @@ def kind(node: Node) -> str:
         return ""
     parts = operator_name(node.target).split(".")
     return parts[min(1, len(parts) - 1)].strip("_").removesuffix("_copy")
+
+
+def depending_on_inputs(graph: Graph) -> set[Node]:
+    """The inputs among them."""
+    found: set[Node] = set()
+    for node in graph.nodes:
+        if node.op == "placeholder" or not found.isdisjoint(node.all_input_nodes):
+            found.add(node)
+    return found
 
 
 def rounds_nothing(node: Node) -> bool:

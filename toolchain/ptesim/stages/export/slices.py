@@ -17,7 +17,7 @@ from ptesim.stages.export.backends import backend_module
 from ptesim.stages.export.capture import with_flat_signature
 from ptesim.stages.export.failures import step
 from ptesim.stages.export.load import load
-from ptesim.stages.export.node_kinds import kind
+from ptesim.stages.export.node_kinds import depending_on_inputs, kind
 from ptesim.stages.export.origins import Origin
 from ptesim.stages.export.quantize import calibrate, came_quantized, is_quantization
 from ptesim.stages.export.state import without_state
@@ -55,7 +55,7 @@ def save_slice(whole: Path, start: int, stop: int, path: Path) -> None:
         module, example = _load(whole)
         inside = [node for layer in _layers(module)[start:stop] for node in layer]
         graph, copies, inputs = Graph(), dict[Node, Node](), list[Node]()
-        variable = _variable(module)
+        variable = depending_on_inputs(module.graph)
 
         def copy_of(node: Node) -> Node:
             if node not in copies:
@@ -83,7 +83,7 @@ def save_slice(whole: Path, start: int, stop: int, path: Path) -> None:
 def _layers(module: GraphModule) -> list[list[Node]]:
     """Operators in their order, each with those that lowering may make a part of it."""
     layers: dict[Node, list[Node]] = {}
-    variable = _variable(module)
+    variable = depending_on_inputs(module.graph)
     for node in module.graph.nodes:
         is_check = not node.users and kind(node).startswith("assert")
         if node.op != "call_function" or node not in variable or is_quantization(node) or is_check:
@@ -94,14 +94,6 @@ def _layers(module: GraphModule) -> list[list[Node]]:
         layers[node] = layers[maker] if joins else []
         layers[node].append(node)
     return [layer for node, layer in layers.items() if layer[0] is node]
-
-
-def _variable(module: GraphModule) -> set[Node]:
-    found: set[Node] = set()
-    for node in module.graph.nodes:
-        if node.op == "placeholder" or not found.isdisjoint(node.all_input_nodes):
-            found.add(node)
-    return found
 
 
 def _readers(node: Node) -> set[Node]:

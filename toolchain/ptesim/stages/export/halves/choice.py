@@ -8,7 +8,7 @@ from torch.fx import GraphModule, Node
 
 from ptesim.numerics.halves import LARGEST, fits_half
 from ptesim.stages.export.accuracy.precisions import deciding_module
-from ptesim.stages.export.node_kinds import REARRANGE, kind
+from ptesim.stages.export.node_kinds import REARRANGE, depending_on_inputs, kind
 from ptesim.stages.export.repairs.graphs import stored
 from ptesim.stages.export.upstream.pytree import tree_leaves
 from ptesim.support.recipe import Recipe
@@ -27,11 +27,8 @@ _LONGEST_SUM = 128
 
 
 def nodes_in_halves(module: GraphModule, recipe: Recipe) -> set[Node]:
-    variable, chosen = set[Node](), set[Node]()
-    for node in module.graph.nodes:
-        if node.op != "placeholder" and variable.isdisjoint(node.all_input_nodes):
-            continue
-        variable.add(node)
+    variable, chosen = depending_on_inputs(module.graph), set[Node]()
+    for node in filter(variable.__contains__, module.graph.nodes):
         follows = kind(node) in _FOLLOWERS and not chosen.isdisjoint(node.all_input_nodes)
         divides = kind(node) == "div" and (node.args[1] in variable or node.kwargs)
         if dtype_of(node) is torch.float16 or (

@@ -11,6 +11,7 @@ from torch.fx import GraphModule, Node
 from torchao.quantization.pt2e import ObserverBase
 
 from ptesim.job import ExportJob
+from ptesim.stages.export.node_kinds import depending_on_inputs
 
 WHY = "a small constant factor, such as a mean's, got a finer scale than the quantizer allows"
 
@@ -20,11 +21,9 @@ _ENOUGH_LEVELS = {torch.int8: 127, torch.int16: 2047}
 
 
 def rewrite(module: GraphModule, job: ExportJob) -> list[Node]:
-    variable: set[Node] = set()
+    variable = depending_on_inputs(module.graph)
     readers: dict[Any, list[Node]] = {}
     for node in module.graph.nodes:
-        if node.op == "placeholder" or not variable.isdisjoint(node.all_input_nodes):
-            variable.add(node)
         if node.op == "call_module":
             readers.setdefault(module.get_submodule(node.target), []).append(node)
     products = []
