@@ -46,6 +46,17 @@ def symptoms(job: Job, found: Evidence) -> Iterator[Symptom]:
     if meta is None or job.source.kind == "pte" or job.judge.xfail:
         return
     tolerance = job.judge.tolerance.over(meta.tolerance)
+    if found.failure:
+        if _is_rejection(found.failure.message):
+            yield Symptom(
+                "lowering",
+                0,
+                tolerance,
+                Stage.SIMULATE,
+                "rejected",
+                lambda p: _is_rejection(p.message),
+            )
+        return
     limit = limits_of("lowering", tolerance)[1]
 
     def is_poor(errors: Sequence[StageError]) -> bool:
@@ -62,6 +73,11 @@ def symptoms(job: Job, found: Evidence) -> Iterator[Symptom]:
         yield Symptom(
             stage, wrong.case, tolerance, Stage.SIMULATE, wrong, lambda p: bool(p.mismatch)
         )
+
+
+def _is_rejection(message: str) -> bool:
+    """Only on `tosa` is a graph first run after export, which no longer knows its operators."""
+    return message.startswith("the TOSA reference model rejects")
 
 
 def culprit_of(

@@ -1,8 +1,9 @@
 """Drives one job through the stages: export, render, build, simulate, judge."""
 
+import contextlib
 import functools
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -54,17 +55,23 @@ class Pipeline:
     def run(self, job: Job) -> Result:
         """Whatever goes wrong with one job is its result, unless the call itself is wrong."""
         found = Evidence(asked=self.last)
-        try:
-            if not job.skip:
+        if not job.skip:
+            with self._noting_failure(found):
                 self._stages(job, found)
                 found.finished = True
+            with self._noting_failure(found):
                 for symptom in symptoms(job, found) if self.finds_culprits else ():
                     self._look_into(symptom, job, found)
+        return judge(job, found)
+
+    @contextlib.contextmanager
+    def _noting_failure(self, found: Evidence) -> Iterator[None]:
+        try:
+            yield
         except UsageError:
             raise
         except Exception as error:
             found.failure = self._explain(error)
-        return judge(job, found)
 
     def folder(self, job: Job) -> Path:
         """Each choice of tools has a folder of its own, so that none undoes another's work."""

@@ -9,6 +9,8 @@ from ptesim.errors import PtesimError
 from ptesim.stages.export.failures import step
 from ptesim.stages.export.tools import run_tool
 
+_REJECTS = "the TOSA reference model rejects the graph or its input"
+
 
 def run_delegate(delegate: Any, inputs: list[NDArray[Any]]) -> list[NDArray[Any]]:
     """An `Executor` for delegates that hold TOSA."""
@@ -18,7 +20,10 @@ def run_delegate(delegate: Any, inputs: list[NDArray[Any]]) -> list[NDArray[Any]
 def run_graph(graph: bytes, inputs: list[NDArray[Any]]) -> list[NDArray[Any]]:
     """May end the process: call it through `run_tool`."""
     with step("the TOSA reference model"):
-        outputs, status = tosa_reference_model.run(graph, inputs)
+        try:
+            outputs, status = tosa_reference_model.run(graph, inputs)
+        except ValueError as error:
+            raise PtesimError(f"{_REJECTS}: {error}") from error
     if status != tosa_reference_model.GraphStatus.TOSA_VALID:
-        raise PtesimError(f"the TOSA reference model rejects the graph or its input: {status.name}")
+        raise PtesimError(f"{_REJECTS}: {status.name}")
     return list(outputs)

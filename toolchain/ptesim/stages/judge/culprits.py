@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ptesim.errors import WAY_ROUND
 from ptesim.result import Culprit
 from ptesim.stages.judge.accuracy import Complaint
 
@@ -21,11 +22,21 @@ def blamed(
     return named, culprits[0] if culprits else None
 
 
-def _sentence(culprit: Culprit) -> str:
+def error_at(error: str, suspects: Sequence[Culprit]) -> str:
+    """An error, with the operator that testing parts of the model found behind it, if any."""
+    for culprit in suspects:
+        shown = f"{culprit.reason}, as {culprit.reproducer} shows"
+        error += f"; the first operator that fails is {_place(culprit)}: {shown}. {WAY_ROUND}"
+    return error
+
+
+def _place(culprit: Culprit) -> str:
     at = f" at {culprit.source}" if culprit.source else ""
-    place = (
-        f"{culprit.module} ({culprit.operator}{at})" if culprit.module else culprit.operator + at
-    )
+    return f"{culprit.module} ({culprit.operator}{at})" if culprit.module else culprit.operator + at
+
+
+def _sentence(culprit: Culprit) -> str:
+    place = _place(culprit)
     if culprit.stage == "quantization":
         return f"the layer that loses most is {place}: {culprit.reason}"
     shown = f", as {culprit.reproducer} shows" if culprit.reproducer else ""

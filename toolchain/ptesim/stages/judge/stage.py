@@ -9,6 +9,7 @@ from ptesim.pte.meta import NO_REFERENCE
 from ptesim.result import Result, StageError, Verdict
 from ptesim.stages import Stage
 from ptesim.stages.judge.accuracy import Options
+from ptesim.stages.judge.culprits import error_at
 from ptesim.stages.judge.evidence import Evidence
 from ptesim.stages.judge.profile import Timing, other_memories, profile, timing
 from ptesim.stages.judge.verdict import Findings, decide
@@ -101,7 +102,7 @@ def judge(job: Job, evidence: Evidence) -> Result:
 def _findings(job: Job, evidence: Evidence, time: Timing) -> Findings:
     review, outcome, compared = evidence.review, evidence.outcome, evidence.comparison
     meta = review.meta if review else None
-    error = evidence.failure.message if evidence.failure else None
+    error = error_at(evidence.failure.message, evidence.suspects) if evidence.failure else None
     wrong = None
     if outcome and outcome.verdict is Verdict.ERROR:
         error = error or outcome.message
