@@ -18,13 +18,14 @@ def with_rows_of_zeros(module):
     "make", [lambda: Net(lambda _, x: functional.normalize(x, dim=-1)), lambda: nn.LayerNorm(16)]
 )
 def test_padding_under_a_norm_does_not_wipe_out_the_other_rows(tmp_path, make):
-    passes_only_with(
+    result = passes_only_with(
         "wide_reciprocals",
         tmp_path,
         lambda: with_rows_of_zeros(make()),
         "u85",
         "quantiz|Shift should",
     )
+    assert "failing_operators" not in {each.name for each in result.repairs}
 
 
 @pytest.mark.sweep
@@ -34,8 +35,10 @@ def test_an_ordinary_norm_stays_on_the_npu(tmp_path):
 
 
 @pytest.mark.sweep
-def test_a_quiet_signal_under_a_norm_in_16_bits(tmp_path):
-    def build():
-        return on_noise(Net(lambda s, x: s.norm(x / 20), norm=nn.LayerNorm(16)), 8, 16)
+def test_attention_over_many_keys_stays_on_the_npu(tmp_path):
+    def attend(_, x):
+        loudness = torch.linspace(0, 2, 200)[:, None]
+        return functional.scaled_dot_product_attention(x * loudness, x, x) + 1
 
-    passes_only_with("wide_reciprocals", tmp_path, build, "u55", "lowering", "a16w8")
+    result = result_of(tmp_path, lambda: on_noise(Net(attend), 1, 1, 200, 8), "u85")
+    assert result.verdict != "error" and result.repairs == ()

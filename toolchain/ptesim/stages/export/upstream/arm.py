@@ -82,3 +82,10 @@ def is_marked_quantized(node: Node) -> bool:
     """Whether the quantizer took the operator that this node is, or was made from."""
     mark = node.meta.get("custom", {}).get(ArmAnnotationInfo.CUSTOM_META_KEY)
     return bool(mark and mark["quantized"])
+
+
+def mark_unquantized(node: Node) -> None:
+    """The partitioner then leaves it on the CPU."""
+    mark = {ArmAnnotationInfo.CUSTOM_META_KEY: ArmAnnotationInfo(quantized=False)}
+    # Nodes may share the dictionary.
+    node.meta["custom"] = node.meta.get("custom", {}) | mark
