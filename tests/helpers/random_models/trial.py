@@ -104,9 +104,12 @@ def _judged(result, model, quantized):
         return Outcome.REFUSED if is_clear else Outcome.ERROR, result.message
     if result.mismatch and _may_decide_otherwise(result):
         return Outcome.LOSSY, result.message
-    if result.mismatch:
+    # There no device runs: the comparison is that of the lowering stage, which is judged below.
+    is_of_lowering = result.target == "tosa" and quantized is not None
+    if result.mismatch and not is_of_lowering:
         return Outcome.WRONG, f"the device differs from what export expects: {result.message}"
     sqnr = {each.stage: each.sqnr_db for each in result.blame if each.sqnr_db is not None}
+    assert not result.mismatch or "lowering" in sqnr, result.blame
     lowering_db = sqnr.get("lowering", math.inf)
     unrounded_db = noise.sqnr_without_rounding(model, quantized) if quantized else math.inf
     if min(unrounded_db, lowering_db) < _CLEAN_DB:
@@ -126,4 +129,5 @@ def _judged(result, model, quantized):
             )
     if result.verdict == "pass":
         return Outcome.RIGHT, ""
-    return Outcome.LOSSY if "SQNR" in result.message else Outcome.WRONG, result.message
+    is_rounding = result.mismatch or "SQNR" in result.message
+    return Outcome.LOSSY if is_rounding else Outcome.WRONG, result.message
