@@ -74,6 +74,7 @@ TABLE = (
     Row("weights_in_layers", Point.CAPTURED, CPU_QUANTIZED),
     Row("unbatched_layers", Point.CAPTURED, CPU_QUANTIZED | DELEGATED),
     Row("batch_norms", Point.CAPTURED, QUANTIZED),
+    Row("norms_over_planes", Point.CAPTURED, DELEGATED - ARM_QUANTIZED),
     Row("transposed_as_plain", Point.CAPTURED, ARM_QUANTIZED),
     Row("overhanging_pools", Point.CAPTURED, DELEGATED),
     Row("dropped_windows", Point.CAPTURED, DELEGATED),
