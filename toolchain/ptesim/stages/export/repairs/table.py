@@ -52,7 +52,8 @@ U85 = frozenset({"u85"})
 NPU = U55 | U85
 VGF = frozenset({"vgf quantized", "vgf float"})
 ARM_QUANTIZED = NPU | {"tosa quantized", "vgf quantized"}
-DELEGATED = ARM_QUANTIZED | VGF | {"tosa float"}
+ARM_FLOAT = frozenset({"tosa float", "vgf float"})
+DELEGATED = ARM_QUANTIZED | ARM_FLOAT
 QUANTIZED = CPU_QUANTIZED | ARM_QUANTIZED
 
 
@@ -74,7 +75,8 @@ TABLE = (
     Row("weights_in_layers", Point.CAPTURED, CPU_QUANTIZED),
     Row("unbatched_layers", Point.CAPTURED, CPU_QUANTIZED | DELEGATED),
     Row("batch_norms", Point.CAPTURED, QUANTIZED),
-    Row("norms_over_planes", Point.CAPTURED, DELEGATED - ARM_QUANTIZED),
+    Row("norms_over_planes", Point.CAPTURED, ARM_FLOAT),
+    Row("exact_expm1", Point.CAPTURED, ARM_FLOAT),
     Row("transposed_as_plain", Point.CAPTURED, ARM_QUANTIZED),
     Row("overhanging_pools", Point.CAPTURED, DELEGATED),
     Row("dropped_windows", Point.CAPTURED, DELEGATED),
