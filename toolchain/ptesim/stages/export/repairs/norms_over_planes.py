@@ -26,4 +26,4 @@ def rewrite(module: GraphModule, job: ExportJob) -> list[Node]:
 def _over_planes(x: Tensor, *rest: Any) -> Tensor:
     if x.dim() == 2:
         return torch.batch_norm(x[..., None, None], *rest).squeeze((2, 3))
-    return torch.batch_norm(x.flatten(3), *rest).unflatten(3, x.shape[3:])
+    return torch.batch_norm(x.flatten(3), *rest).reshape(x.shape)
