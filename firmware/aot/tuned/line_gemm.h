@@ -139,21 +139,6 @@ struct HalfTiles {
 
 // The same for FloatDots.
 template <class Gemm>
-struct HalfDots {
-  static constexpr int32_t kTileRows = 3;
-  static constexpr int32_t kTileColumns = 1;
-  static constexpr int32_t kTileDepth = 1;
-
-  static void multiply_one(Half* out, const Half* in, const Half* weights,
-                           const FloatDots& product) {
-    Gemm::dot_halves(out, in, weights, product);
-  }
-  static void multiply_tile(const Rows<Half, 3>& rows, const Half* weights,
-                            const FloatDots& product) {
-    for (int32_t row = 0; row < kTileRows; ++row) {
-      multiply_one(rows.out[row], rows.in[row], weights, product);
-    }
-  }
-};
+using HalfDots = ByDots<Gemm, Half, Gemm::dot_halves>;
 
 }  // namespace ptesim::aot::tuned

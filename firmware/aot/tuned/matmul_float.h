@@ -50,17 +50,17 @@ PTESIM_TWINS(FloatGemm,
 // clang-format on
 
 // The `Gemm` for FloatDots.
-template <class Gemm>
+template <class Gemm, typename T = float,
+          void (&dot)(T*, const T*, const T*, const FloatDots&) = Gemm::dot_each>
 struct ByDots {
   static constexpr int32_t kTileRows = 3;
   static constexpr int32_t kTileColumns = 1;
   static constexpr int32_t kTileDepth = 1;
 
-  static void multiply_one(float* out, const float* in, const float* weights,
-                           const FloatDots& product) {
-    Gemm::dot_each(out, in, weights, product);
+  static void multiply_one(T* out, const T* in, const T* weights, const FloatDots& product) {
+    dot(out, in, weights, product);
   }
-  static void multiply_tile(const FloatRows& rows, const float* weights, const FloatDots& product) {
+  static void multiply_tile(const Rows<T, 3>& rows, const T* weights, const FloatDots& product) {
     for (int32_t row = 0; row < kTileRows; ++row) {
       multiply_one(rows.out[row], rows.in[row], weights, product);
     }
