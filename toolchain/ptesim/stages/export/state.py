@@ -11,6 +11,7 @@ import torch
 from torch.fx import GraphModule, Node
 
 from ptesim.stages.export.capture import with_flat_signature
+from ptesim.stages.export.samples import is_channels_last
 from ptesim.stages.export.subject import Subject
 from ptesim.stages.export.upstream.schemas import schema_of
 
@@ -27,6 +28,10 @@ def without_state(subject: Subject) -> tuple[GraphModule, dict[str, torch.Tensor
     program = subject.export(subject.graph).run_decompositions({})
     module = with_flat_signature(program.module(check_guards=False))
     graph, state = module.graph, {}
+    if any(is_channels_last(each.meta["val"]) for each in graph.find_nodes(op="placeholder")):
+        # Each reshape became a view, which holds for one layout. A later pass may give it another.
+        for view in graph.find_nodes(op="call_function", target=torch.ops.aten.view.default):
+            view.target = torch.ops.aten.reshape.default
     for write in graph.find_nodes(op="call_function", target=_COPY):
         buffer, value = write.args
         state[buffer.target] = operator.attrgetter(buffer.target)(module).clone()
@@ -38,8 +43,18 @@ def without_state(subject: Subject) -> tuple[GraphModule, dict[str, torch.Tensor
         buffer.replace_all_uses_with(given)
         value = given if value is buffer else value
         graph.erase_node(buffer)
-        graph.output_node().update_arg(0, (*_results(module), value))
+        graph.output_node().update_arg(0, (*_results(module), _in_layout_of(given, value)))
     return GraphModule(module, graph), state
+
+
+def _in_layout_of(buffer: Node, value: Node) -> Node:
+    """A write keeps the buffer's layout, which the views of the next call count on."""
+    if value.meta["val"].is_contiguous() or not buffer.meta["val"].is_contiguous():
+        return value
+    with value.graph.inserting_before(value.graph.output_node()):
+        reordered = value.graph.call_function(torch.ops.aten.contiguous.default, (value,))
+    reordered.meta["val"] = buffer.meta["val"]
+    return reordered
 
 
 def with_state(module: GraphModule, state: dict[str, torch.Tensor]) -> GraphModule:
