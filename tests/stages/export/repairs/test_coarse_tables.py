@@ -31,6 +31,16 @@ def test_small_values_keep_their_accuracy_in_16_bits(tmp_path, form):
     assert "failing_operators" not in {each.name for each in result.repairs}
 
 
+def test_a_long_softmax_leaves_only_its_reciprocals_to_the_cpu(tmp_path):
+    def build():
+        net = Net(lambda s, x: (x * s.loudness * 3).softmax(-1), loudness=LOUDNESS)
+        return on_noise(net, 8, 1000, tolerance=ptesim.Tolerance(lowering_sqnr=30))
+
+    result = passes_only_with("coarse_tables", tmp_path, build, "u85", "lowering", "a16w8")
+    on_cpu = [op.operator for op in result.operators if op.where == "cpu" and not op.boundary]
+    assert on_cpu == ["aten.reciprocal.default"]
+
+
 def test_a_plain_root_and_a_logarithm_far_from_zero_stay_on_the_npu(tmp_path):
     def build():
         return model_of(lambda _, x: x.abs().sqrt() + (x.abs() + 1).log())

@@ -16,6 +16,8 @@ from ptesim.stages.export.accuracy.sites import Site
 from ptesim.stages.export.node_kinds import kind
 
 LEVELS_BETWEEN_ENTRIES = 128
+NO_TABLE = "ptesim_no_table"
+"""In a node's metadata: the CPU computes it, between the same quantized tensors."""
 _LOOKED_UP = {
     *("exp", "expm1", "log", "log1p", "log10", "reciprocal", "rsqrt", "pow", "erf", "erfinv"),
     *("sigmoid", "tanh", "gelu", "silu", "elu", "leaky_relu", "hardsigmoid", "hardswish"),
@@ -45,7 +47,8 @@ class Table:
 def tables_among(sites: Mapping[Node, Site]) -> Iterator[Table]:
     for site in sites.values():
         node = site.node.all_input_nodes[0]
-        if kind(node) in _LOOKED_UP and len(node.all_input_nodes) == 1 and node.args[0] in sites:
+        is_table = kind(node) in _LOOKED_UP and NO_TABLE not in node.meta
+        if is_table and len(node.all_input_nodes) == 1 and node.args[0] in sites:
             source = sites[node.all_input_nodes[0]]
             if source.precision == site.precision == "a16w8":
                 yield Table(node, source, site)

@@ -10,9 +10,10 @@ import torch
 from torch.fx import GraphModule, Node
 
 from ptesim.job import ExportJob
-from ptesim.stages.export.accuracy.tables import LEVELS_BETWEEN_ENTRIES
+from ptesim.stages.export.accuracy.tables import LEVELS_BETWEEN_ENTRIES, NO_TABLE
 from ptesim.stages.export.node_kinds import REARRANGE, kind
 from ptesim.stages.export.repairs import observed
+from ptesim.stages.export.upstream.arm import mark_unquantized
 
 WHY = (
     "a logarithm, root or division stays in float, since its input comes too near zero for a "
@@ -29,13 +30,17 @@ def rewrite(module: GraphModule, job: ExportJob) -> list[Node]:
     steep = [node for node in module.graph.nodes if node in roots or _has_pole(node)]
     found = [node for node in steep if _comes_too_near(module, node)]
     for node in found:
-        observed.leave_in_float(node)
+        if observed.divides_softmax(node):
+            # Its sums are at least 1, which 16 bits hold well, and its neighbours are large.
+            mark_unquantized(node)
+            node.meta[NO_TABLE] = True
+        else:
+            observed.leave_in_float(node)
     return found
 
 
 def _has_pole(node: Node) -> bool:
-    is_steep = kind(node) in ("log", "log10") or observed.power_of(node) < 0
-    return is_steep and not observed.divides_softmax(node)
+    return kind(node) in ("log", "log10") or observed.power_of(node) < 0
 
 
 def _root_under(node: Node) -> Node | None:

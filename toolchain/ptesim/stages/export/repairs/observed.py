@@ -34,7 +34,6 @@ def power_of(node: Node) -> float:
 
 
 def divides_softmax(node: Node) -> bool:
-    """What such a division loses is below one step of the softmax's result."""
     operator = marked_origin(node).operator
     return power_of(node) < 0 and any(word in operator for word in ("softmax", "attention"))
 

@@ -25,6 +25,7 @@ def rewrite(module: GraphModule, job: ExportJob) -> list[Node]:
 def _is_too_wide(module: GraphModule, node: Node) -> bool:
     power = observed.power_of(node)
     ends = observed.observers_around(module, node) if power < 0 else None
+    # The shares of a softmax that this loses are below one step of its result.
     if not ends or observed.divides_softmax(node):
         return False
     divisor, reciprocal = map(observed.largest, ends)
