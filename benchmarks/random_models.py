@@ -47,7 +47,7 @@ def measure(name: str, seeds: list[int], out: Path, *, shrink: bool) -> bool:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("targets", nargs="*", default=["m55.int8", "u55.int8", "u85.int8"])
-    parser.add_argument("--seeds", type=seeds_in, default="7000:7300", help=seeds_in.__doc__)
+    parser.add_argument("--seeds", type=seeds_in, default="8000:8300", help=seeds_in.__doc__)
     parser.add_argument("--shrink", action="store_true", help="print each fault as a small model")
     parser.add_argument("--out", type=Path, default=Path("ptesim-out/random"))
     given = parser.parse_args()

@@ -19,7 +19,7 @@ SWEPT = [
     (family, precision, seed)
     for family in ("m55", "u55", "u85", "tosa")
     for precision in TARGETS[family].precisions
-    for seed in (range(7000, 7300) if precision == "int8" and family != "tosa" else range(140))
+    for seed in (range(8000, 8300) if precision == "int8" and family != "tosa" else range(140))
 ]
 
 
