@@ -49,7 +49,8 @@ def without_state(subject: Subject) -> tuple[GraphModule, dict[str, torch.Tensor
 
 def _in_layout_of(buffer: Node, value: Node) -> Node:
     """A write keeps the buffer's layout, which the views of the next call count on."""
-    if value.meta["val"].is_contiguous() or not buffer.meta["val"].is_contiguous():
+    # A slice is no matter: each call gets a copy of its state.
+    if value.meta["val"].clone().is_contiguous() or not buffer.meta["val"].is_contiguous():
         return value
     with value.graph.inserting_before(value.graph.output_node()):
         reordered = value.graph.call_function(torch.ops.aten.contiguous.default, (value,))
