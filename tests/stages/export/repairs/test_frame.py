@@ -4,7 +4,7 @@ from helpers.exports import exported
 from ptesim.stages.export import repairs
 from ptesim.stages.export.repairs.table import TABLE
 
-FRAME = {"__init__", "blocks", "frame", "graphs", "table", "tosa_frame"}
+FRAME = {"__init__", "blocks", "frame", "graphs", "observed", "table", "tosa_frame"}
 
 
 def test_the_table_the_folder_and_the_manual_list_the_same_repairs(repository):

@@ -68,9 +68,12 @@ def test_the_nodes_behind_a_tosa_graph_have_the_names_of_its_tensors():
     assert module_path(nodes[tosa_file.main_block(graph)["Outputs"][0]]) == "0"
 
 
-def test_the_quantizer_marks_what_it_takes():
+def test_the_quantizer_marks_what_it_takes_and_the_mark_can_be_undone():
     quantizer = configured(EthosUQuantizer(ETHOS_U), "int8", None)
     net = torch.nn.Sequential(torch.nn.Tanh(), torch.nn.Mish())
     prepared = prepare_pt2e(torch.export.export(net, (torch.ones(2),)).module(), quantizer)
     marked = filter(arm.is_marked_quantized, prepared.graph.nodes)
     assert [n.name for n in marked if n.op == "call_function"] == ["tanh"]
+    (tanh,) = prepared.graph.find_nodes(op="call_function", target=torch.ops.aten.tanh.default)
+    arm.mark_unquantized(tanh)
+    assert not arm.is_marked_quantized(tanh)
