@@ -11,6 +11,7 @@ import torch
 from torch.fx import GraphModule, Node
 
 from ptesim.stages.export.capture import with_flat_signature
+from ptesim.stages.export.repairs.graphs import retarget
 from ptesim.stages.export.samples import is_channels_last
 from ptesim.stages.export.subject import Subject
 from ptesim.stages.export.upstream.schemas import schema_of
@@ -30,8 +31,7 @@ def without_state(subject: Subject) -> tuple[GraphModule, dict[str, torch.Tensor
     graph, state = module.graph, {}
     if any(is_channels_last(each.meta["val"]) for each in graph.find_nodes(op="placeholder")):
         # Each reshape became a view, which holds for one layout. A later pass may give it another.
-        for view in graph.find_nodes(op="call_function", target=torch.ops.aten.view.default):
-            view.target = torch.ops.aten.reshape.default
+        retarget(module, {torch.ops.aten.view.default: torch.ops.aten.reshape.default})
     for write in graph.find_nodes(op="call_function", target=_COPY):
         buffer, value = write.args
         state[buffer.target] = operator.attrgetter(buffer.target)(module).clone()

@@ -6,6 +6,7 @@ import torch
 from torch.fx import GraphModule, Node
 
 from ptesim.job import ExportJob
+from ptesim.stages.export.repairs.graphs import retarget
 from ptesim.stages.export.samples import is_channels_last
 
 WHY = "a channels-last input is reordered first, since some kernels refuse or misread that layout"
@@ -29,10 +30,9 @@ def rewrite(module: GraphModule, job: ExportJob) -> list[Node]:
             copy = graph.call_function(aten.contiguous.default)
         node.replace_all_uses_with(copy)
         copy.args = (node,)
-    # A view that one layout allows, another may not.
-    views = graph.find_nodes(op="call_function", target=aten.view.default) if reordered else []
-    for node in views:
-        node.target = aten.reshape.default
+    if reordered:
+        # A view that one layout allows, another may not.
+        retarget(module, {aten.view.default: aten.reshape.default})
     return reordered
 
 

@@ -31,9 +31,11 @@ def rewrite(module: GraphModule, job: ExportJob) -> list[Node]:
 
 def _counted(module: GraphModule, user: Node, index: Any, size: Any) -> Any:
     source = index and _constant_behind(index)
-    if not source or not isinstance(size, int) or not (stored(module, source) < 0).any():
+    if not source or not isinstance(size, int):
         return index
     values = stored(module, source)
+    if not (values < 0).any():
+        return index
     return store(module, user, "index", torch.where(values < 0, values + size, values))
 
 
