@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.fx import GraphModule, Node
 
 from ptesim.job import ExportJob
-from ptesim.stages.export.repairs.graphs import retarget
+from ptesim.stages.export.repairs.graphs import in_place, retarget
 
 WHY = "exp(x) - 1 was given an exact form, since the back end's series has only four digits"
 
@@ -22,7 +22,7 @@ def rewrite(module: GraphModule, job: ExportJob) -> list[Node]:
     forms: dict[Any, Callable[..., Tensor]] = {}
     for name, form in {"expm1": _expm1, "elu": _elu, "celu": _celu, "selu": _selu}.items():
         forms[getattr(torch.ops.aten, name).default] = form
-        forms[getattr(torch.ops.aten, name + "_").default] = _in_place(form)
+        forms[getattr(torch.ops.aten, name + "_").default] = in_place(form)
     return retarget(module, forms)
 
 
@@ -40,10 +40,3 @@ def _celu(x: Tensor, alpha: float = 1) -> Tensor:
 
 def _selu(x: Tensor) -> Tensor:
     return _elu(x, _SELU_ALPHA, _SELU_SCALE)
-
-
-def _in_place(form: Callable[..., Tensor]) -> Callable[..., Tensor]:
-    def overwrite(x: Tensor, *rest: float) -> Tensor:
-        return x.copy_(form(x, *rest))
-
-    return overwrite

@@ -1,9 +1,10 @@
 """What the repairs share, to read and change a graph."""
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import torch
 from torch import Tensor
 from torch.fx import GraphModule, Node
 from torch.nn import Parameter
@@ -19,6 +20,13 @@ def retarget(module: GraphModule, functions: Mapping[Any, Callable[..., Any]]) -
     return nodes
 
 
+def in_place(form: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    def overwrite(x: Tensor, *rest: Any, **named: Any) -> Tensor:
+        return x.copy_(form(x, *rest, **named))
+
+    return overwrite
+
+
 def arguments(node: Node) -> dict[str, Any]:
     """All the arguments of a call of an operator by name, with the defaults filled in."""
     listed = schema_of(node.target).arguments
@@ -29,6 +37,10 @@ def arguments(node: Node) -> dict[str, Any]:
 def value_of(node: Any) -> Any:
     """The fake tensor of a node, which has its shape and type."""
     return node.meta["val"]
+
+
+def has_mask(indices: Sequence[Node | None]) -> bool:
+    return any(each and value_of(each).dtype is torch.bool for each in indices)
 
 
 def stored(module: GraphModule, node: Any) -> Any:
