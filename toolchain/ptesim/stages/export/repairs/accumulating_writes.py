@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.fx import GraphModule, Node
 
 from ptesim.job import ExportJob
-from ptesim.stages.export.repairs.graphs import arguments, has_mask, in_place
+from ptesim.stages.export.repairs.graphs import arguments, has_mask, in_place, retarget
 
 WHY = "it adds on the CPU, since the back end would lose the terms of an index that repeats"
 
@@ -26,10 +26,7 @@ def rewrite(module: GraphModule, job: ExportJob) -> list[Node]:
     # The quantizer leaves `index_add` in float, which keeps it on the CPU.
     if job.precision.startswith("fp"):
         forms |= {_aten.index_add.default: _add, _aten.index_add_.default: in_place(_add)}
-    nodes = [node for node in module.graph.nodes if node.target in forms and _may_repeat(node)]
-    for node in nodes:
-        node.target = forms[node.target]
-    return nodes
+    return retarget(module, forms, only=_may_repeat)
 
 
 def _may_repeat(node: Node) -> bool:

@@ -12,9 +12,13 @@ from torch.nn import Parameter
 from ptesim.stages.export.upstream.schemas import schema_of
 
 
-def retarget(module: GraphModule, functions: Mapping[Any, Callable[..., Any]]) -> list[Node]:
+def retarget(
+    module: GraphModule,
+    functions: Mapping[Any, Callable[..., Any]],
+    only: Callable[[Node], bool] = lambda _: True,
+) -> list[Node]:
     """Have each operator's calls go to a function with the same arguments, to be traced."""
-    nodes = [node for node in module.graph.nodes if node.target in functions]
+    nodes = [node for node in module.graph.nodes if node.target in functions and only(node)]
     for node in nodes:
         node.target = functions[node.target]
     return nodes
